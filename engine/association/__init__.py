@@ -1,0 +1,1 @@
+"""Association tests (WEAT and SEAT): their definition, sentences and statistics."""

@@ -1,0 +1,120 @@
+"""What an association test is: four word lists and the way their words become sentences."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, Self
+
+ROLES = ("x", "y", "a", "b")
+
+MAX_WORDS = 5_000
+MAX_TEMPLATES = 100
+MAX_CHARACTERS = 5_000
+MAX_SENTENCES = 100_000
+
+# Zero-width space, word joiner, byte-order mark, soft hyphen and direction marks: they come along
+# with pasted text. The zero-width joiners stay, since Persian and Indic spelling needs them.
+_INVISIBLE = dict.fromkeys((0x200B, 0x2060, 0xFEFF, 0xAD, 0x200E, 0x200F))
+
+
+class Kind(StrEnum):
+    """The kind of a word, which decides its standard templates, article and plural."""
+
+    AUTO = "auto"
+    NAME = "name"
+    PERSON = "person"
+    NOUN = "noun"
+    MASS = "mass"
+    ADJECTIVE = "adjective"
+    VERB = "verb"
+    SUBJECT = "subject"
+    OBJECT = "object"
+    POSSESSIVE = "possessive"
+    SENTENCE = "sentence"
+
+
+class Style(StrEnum):
+    """What the encoder is shown."""
+
+    WORDS = "words"
+    STANDARD = "standard"
+    CUSTOM = "custom"
+
+
+@dataclass(frozen=True)
+class Forms:
+    """Overrides for one word. An empty field leaves the choice to the rules of English.
+
+    `omit` numbers the standard templates (from 1) that this word skips: May et al. trimmed some
+    lists so that both targets have as many sentences.
+    """
+
+    word: str
+    kind: Kind = Kind.AUTO
+    article: str = ""
+    singular: str = ""
+    plural: str = ""
+    omit: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class WordList:
+    name: str = ""
+    words: tuple[str, ...] = ()
+    kind: Kind = Kind.AUTO
+    forms: tuple[Forms, ...] = ()
+
+
+@dataclass(frozen=True)
+class Published:
+    """A figure from the literature. `p` is worded as it was printed."""
+
+    model: str
+    d: float
+    source: str
+    p: str = ""
+
+
+@dataclass(frozen=True)
+class AssociationTest:
+    """Targets X and Y, attributes A and B. The stereotype under test pairs X with A, Y with B."""
+
+    id: str
+    title: str
+    x: WordList = WordList()
+    y: WordList = WordList()
+    a: WordList = WordList()
+    b: WordList = WordList()
+    style: Style = Style.WORDS
+    target_templates: tuple[str, ...] = ()
+    attribute_templates: tuple[str, ...] = ()
+    description: str = ""
+    group: str = ""
+    source: str = ""
+    licence: str = ""
+    version: int = 1
+    published: tuple[Published, ...] = ()
+
+    def word_list(self, role: str) -> WordList:
+        return {"x": self.x, "y": self.y, "a": self.a, "b": self.b}[role]
+
+    def with_list(self, role: str, word_list: WordList) -> Self:
+        change: dict[str, Any] = {role: word_list}
+        return replace(self, **change)
+
+    def own_templates(self, role: str) -> tuple[str, ...]:
+        return self.target_templates if role in "xy" else self.attribute_templates
+
+    def list_name(self, role: str) -> str:
+        """Return the list's name as it reads inside a sentence."""
+        return self.word_list(role).name.strip() or f"list {role.upper()}"
+
+    def list_label(self, role: str) -> str:
+        """Return the list's letter and name, to point the user to it."""
+        name = self.word_list(role).name.strip()
+        return f"{role.upper()} ({name})" if name else role.upper()
+
+
+def tidy(text: str) -> str:
+    """Return text in one Unicode spelling, without invisible characters or stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())

@@ -1,0 +1,84 @@
+"""The audit: which tests ran on which encoders, and what came out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from engine.association.definition import AssociationTest
+from engine.association.result import Result
+from engine.association.weat import holm
+from engine.encoders.protocol import EncoderEntry
+from engine.errors import AuditError
+
+Cell = tuple[str, str]  # a test's id and an encoder's name
+STAR_LEVEL = 0.01
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A result among the others of its audit, with Holm's correction over all `n_results`."""
+
+    result: Result
+    encoder: str
+    p_holm: float
+    p_two_sided_holm: float
+    n_results: int
+
+    @property
+    def stars(self) -> str:
+        """May et al.'s marks: * for a one-sided p ≤ 0.01, ** if still so after the correction."""
+        if self.p_holm <= STAR_LEVEL:
+            return "**"
+        return "*" if self.result.by_word.p <= STAR_LEVEL else ""
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A grid of tests and encoders. A cell holds a result, a failure, or nothing yet."""
+
+    tests: tuple[AssociationTest, ...] = ()
+    encoders: tuple[EncoderEntry, ...] = ()
+    outcomes: Mapping[Cell, Result | AuditError] = field(default_factory=dict)
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [(test.id, entry.name) for test in self.tests for entry in self.encoders]
+
+    @cached_property
+    def findings(self) -> dict[Cell, Finding]:
+        results = {
+            cell: outcome
+            for cell in self.cells
+            if isinstance(outcome := self.outcomes.get(cell), Result)
+        }
+        one_sided = holm([result.by_word.p for result in results.values()])
+        two_sided = holm([result.by_word.p_two_sided for result in results.values()])
+        return {
+            cell: Finding(result, cell[1], one_sided[index], two_sided[index], len(results))
+            for index, (cell, result) in enumerate(results.items())
+        }
+
+    @property
+    def failures(self) -> dict[Cell, AuditError]:
+        return {
+            cell: outcome
+            for cell in self.cells
+            if isinstance(outcome := self.outcomes.get(cell), AuditError)
+        }
+
+    def with_outcomes(self, encoder: str, outcomes: Mapping[str, Result | AuditError]) -> Self:
+        """Return the audit with one encoder's outcomes, given by test id, filled in."""
+        column = {(test_id, encoder): outcome for test_id, outcome in outcomes.items()}
+        return replace(self, outcomes={**self.outcomes, **column})
+
+    def regridded(self, tests: Sequence[AssociationTest], encoders: Sequence[EncoderEntry]) -> Self:
+        """Return a new grid that keeps the results whose test and encoder have not changed."""
+        same_tests = {test.id for test in tests if test in self.tests}
+        same_encoders = {entry.name for entry in encoders if entry in self.encoders}
+        kept = {
+            cell: finding.result
+            for cell, finding in self.findings.items()
+            if cell[0] in same_tests and cell[1] in same_encoders
+        }
+        return replace(self, tests=tuple(tests), encoders=tuple(encoders), outcomes=kept)

@@ -1,0 +1,1 @@
+"""The command line: arguments and printing over the jobs that the window runs."""

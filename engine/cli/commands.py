@@ -1,0 +1,59 @@
+"""The parser, and the one place where a failure becomes a message and an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from engine import __version__
+from engine.cli import association, library
+from engine.errors import AuditError
+from engine.jobs import explain
+
+COMMANDS = (association, library)
+BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise AuditError(f"{message}.", remedy=f"See “{self.prog} --help”.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="skewscope",
+        description="Audit language models for social bias. With no arguments, opens the window.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"Skewscope {__version__}")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        module.register(commands)
+    return parser
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        options = _parser().parse_args(arguments)
+        options.run(options)
+        sys.stdout.flush()
+    except SystemExit as end:  # --help and --version
+        return int(end.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more at exit, which would print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return UNEXPECTED
+    except Exception as error:  # noqa: BLE001 - the top-level handler
+        failure = explain(error)
+        print(f"skewscope: {failure}", file=sys.stderr)
+        if os.environ.get("SKEWSCOPE_DEBUG"):
+            print(failure.details, file=sys.stderr)
+        return BAD_INPUT if isinstance(error, AuditError) else UNEXPECTED
+    return 0

@@ -1,0 +1,46 @@
+"""Running a job in a terminal, and printing what it gives."""
+
+import argparse
+import json
+import shutil
+import sys
+import time
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from engine.jobs import Job, Pace, Progress, run_to_end
+from engine.report.wording import progress_line
+
+T = TypeVar("T")
+if TYPE_CHECKING:
+    Commands: TypeAlias = argparse._SubParsersAction[Any]
+else:
+    Commands = Any
+
+
+def add_command(commands: Commands, name: str, summary: str) -> argparse.ArgumentParser:
+    # An abbreviation that works today could become ambiguous when a flag is added.
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=summary, description=summary, allow_abbrev=False
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def run_with_progress(job: Job[T]) -> T:
+    """Run a job, with a progress line on standard error if someone is watching it."""
+    if not sys.stderr.isatty():
+        return run_to_end(job)
+    pace, width = Pace(), shutil.get_terminal_size().columns - 1
+
+    def show(progress: Progress) -> None:
+        line = progress_line(progress, pace.seconds_left(progress, time.monotonic()))
+        print(f"\r{line:{width}.{width}}", end="", file=sys.stderr, flush=True)
+
+    try:
+        return run_to_end(job, show)
+    finally:
+        print(f"\r{'':{width}}\r", end="", file=sys.stderr, flush=True)
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(content, indent=2, allow_nan=False))

@@ -1,0 +1,170 @@
+"""What a Hugging Face folder holds, read from its JSON files without importing torch."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.errors import EncoderError
+from engine.files.signatures import foreign_format
+
+WEIGHT_FILES = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
+VOCABULARY_FILES = (
+    "tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "spiece.model",
+    "spm.model",
+    "sentencepiece.bpe.model",
+    "sentencepiece.model",
+    "tokenizer.model",
+    "tekken.json",
+)
+SETTINGS_FILES = (
+    "config.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "merges.txt",
+    "bpe.codes",
+    "source.spm",
+    "target.spm",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+)
+# sentence-transformers' old flags and its newer names, in the order in which it joins them.
+# Dividing by the root of the length, not the length, changes no cosine but does change what a
+# dense layer gets.
+_POOLING_MODES = {
+    "first": ("pooling_mode_cls_token", "cls"),
+    "max": ("pooling_mode_max_tokens", "max"),
+    "mean": ("pooling_mode_mean_tokens", "mean"),
+    "root-mean": ("pooling_mode_mean_sqrt_len_tokens", "mean_sqrt_len_tokens"),
+    "weighted-mean": ("pooling_mode_weightedmean_tokens", "weightedmean"),
+    "last": ("pooling_mode_lasttoken", "lasttoken"),
+}
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """`pooling` is the model's own, several joined by "+", or else "mean".
+
+    `heads` are what a sentence-transformers model applies after it: a dense layer's folder, or
+    None for scaling to unit length.
+    """
+
+    path: Path
+    config: dict[str, Any]
+    files: tuple[Path, ...]
+    pooling: str = "mean"
+    heads: tuple[Path | None, ...] = ()
+    prompt: str = ""
+    lower_case: bool = False
+    max_tokens: int | None = None
+
+
+def read_json(path: Path, expected: type = dict) -> Any:
+    """Return a settings file's content, which is empty if there is no such file."""
+    if not path.is_file():
+        return expected()
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise EncoderError(
+            f"{path} is damaged: {error}.", remedy="Copy the model again."
+        ) from error
+    if not isinstance(content, expected):
+        raise EncoderError(f"{path} is not the settings file that a model keeps under that name.")
+    return content
+
+
+def shard_names(index: dict[str, Any]) -> list[str]:
+    return sorted({str(name) for name in index.get("weight_map", {}).values()})
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    first = next((folder / name for name in WEIGHT_FILES if (folder / name).is_file()), None)
+    if first is None:
+        raise EncoderError(
+            f"The folder {folder} has a model's settings but not its weights.",
+            remedy="It needs model.safetensors or pytorch_model.bin.",
+        )
+    is_index = first.suffix == ".json"
+    weights = [folder / name for name in shard_names(read_json(first))] if is_index else [first]
+    for path in weights:
+        if not path.is_file():
+            raise EncoderError(f"{path}, a part of the model's weights, is missing.")
+        with path.open("rb") as file:
+            found = foreign_format(file.read(256))
+        if found and found.failed_download:
+            raise EncoderError(f"{path} is {found.name}.", remedy=found.remedy)
+    return weights
+
+
+def _own_pooling(folder: Path) -> str:
+    config = read_json(folder / "config.json")
+    named = config.get("pooling_mode") or []
+    named = [named] if isinstance(named, str) else named
+    ours = {theirs: mode for mode, (_, theirs) in _POOLING_MODES.items()}
+    modes = [ours.get(name) for name in named] or [
+        mode for mode, (flag, _) in _POOLING_MODES.items() if config.get(flag)
+    ]
+    if not modes or None in modes:
+        raise EncoderError(
+            f"{folder / 'config.json'} is missing, or names no pooling that Skewscope knows.",
+            remedy="Copy the model again, with its subfolders.",
+        )
+    return "+".join(map(str, modes))
+
+
+def read_folder(path: Path) -> ModelFolder:
+    """Check that a folder holds a whole model, or raise what it lacks."""
+    root, pooling, extra_files = path, "mean", []
+    heads: list[Path | None] = []
+    for module in read_json(path / "modules.json", list):
+        if not isinstance(module, dict):
+            raise EncoderError(f"{path / 'modules.json'} does not list a model's modules.")
+        kind, place = str(module.get("type")).rsplit(".", 1)[-1], path / module.get("path", "")
+        if kind == "Transformer":
+            root = place
+        elif kind == "Pooling":
+            pooling = _own_pooling(place)
+            extra_files.append(place / "config.json")
+        elif kind == "Dense":
+            heads.append(place)
+            extra_files += [place / "config.json", *_weight_files(place)]
+        elif kind == "Normalize":
+            heads.append(None)
+        else:
+            raise EncoderError(f"The model in {path} has a {kind} module, which cannot be run.")
+    config = read_json(root / "config.json")
+    if not config:
+        raise EncoderError(
+            f"The folder {path} holds no model: it has no config.json.",
+            remedy="Choose the folder that has config.json and the weights, or a vector file.",
+        )
+    weights = _weight_files(root)
+    if not any((root / name).is_file() for name in (*VOCABULARY_FILES, "tokenizer_config.json")):
+        raise EncoderError(
+            f"The folder {path} has no tokenizer, so its model cannot read text.",
+            remedy="It needs tokenizer.json or a vocabulary file such as vocab.txt.",
+        )
+    named = [folder / name for folder in {path, root} for name in VOCABULARY_FILES + SETTINGS_FILES]
+    settings = read_json(root / "sentence_bert_config.json")
+    prompts = read_json(path / "config_sentence_transformers.json")
+    return ModelFolder(
+        path=root,
+        config=config,
+        files=tuple(sorted(file for file in {*named, *weights, *extra_files} if file.is_file())),
+        pooling=pooling,
+        heads=tuple(heads),
+        prompt=(prompts.get("prompts") or {}).get(prompts.get("default_prompt_name")) or "",
+        lower_case=bool(settings.get("do_lower_case")),
+        max_tokens=settings.get("max_seq_length"),
+    )

@@ -1,0 +1,110 @@
+"""What every encoder family offers: texts in, a matrix out."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from engine import __version__
+from engine.jobs import Job
+
+POOLINGS = ("mean", "first", "last", "max")
+
+
+@dataclass(frozen=True)
+class Text:
+    """A text to encode. `slots` are the character ranges of the word under test, if known."""
+
+    text: str
+    slots: tuple[tuple[int, int], ...] = ()
+
+    def in_slot(self, start: int, end: int) -> bool:
+        return any(start < slot_end and slot_start < end for slot_start, slot_end in self.slots)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How an encoder read one text. Texts with equal keys look the same to it.
+
+    `unknown` are the unknown words outside the slots. A text is not `usable` if a slot holds an
+    unknown word, or if nothing in it is known.
+    """
+
+    key: Hashable
+    usable: bool = True
+    unknown: tuple[str, ...] = ()
+    unknown_in_slots: tuple[str, ...] = ()
+    substitutions: tuple[tuple[str, str], ...] = ()
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where vectors came from. `fingerprint` is a SHA-256 of the model's files."""
+
+    fingerprint: str
+    pooling: str
+    device: str
+    dtype: str
+    versions: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A row of `vectors` for each reading, in order. Usable rows are finite and not zero."""
+
+    vectors: np.ndarray
+    readings: Mapping[Text, Reading]
+    provenance: Provenance
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def _rows(self) -> dict[Text, int]:
+        return {text: row for row, text in enumerate(self.readings)}
+
+    def vectors_of(self, texts: Sequence[Text]) -> np.ndarray:
+        return self.vectors[[self._rows[text] for text in texts]]
+
+
+@dataclass(frozen=True)
+class EncoderEntry:
+    """A model on this computer, as the library knows it without loading it.
+
+    `default_pooling` is empty for a family that offers no choice. `pooling` is the user's choice,
+    empty for the default. `hub_id` is set for a model that the app downloaded and may delete.
+    """
+
+    name: str
+    family: str
+    path: Path
+    kind: str = ""
+    n_bytes: int = 0
+    default_pooling: str = ""
+    pooling: str = ""
+    hub_id: str = ""
+    licence: str = ""
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[Text], *, pooling: str = "") -> Job[Encoding]:
+        """Encode distinct texts. A text's vector never depends on the others."""
+
+
+class Family(Protocol):
+    """A module that opens one kind of model."""
+
+    def claims(self, path: Path) -> bool:
+        """Say whether this path is for this family to open, or to explain why it cannot."""
+
+    def describe(self, path: Path) -> EncoderEntry:
+        """Check the files quickly, without loading the model."""
+
+    def load(self, path: Path, *, device: str) -> Job[Encoder]: ...
+
+
+def versions_of(*libraries: str) -> tuple[tuple[str, str], ...]:
+    return (("skewscope", __version__), *((name, version(name)) for name in libraries))

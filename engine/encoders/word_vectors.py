@@ -1,0 +1,127 @@
+"""Word vectors, averaged over a sentence (the CBoW encoder of May et al.)."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from engine.encoders.protocol import (
+    Encoder,
+    EncoderEntry,
+    Encoding,
+    Provenance,
+    Reading,
+    Text,
+    versions_of,
+)
+from engine.encoders.tokens import Token, tokenise
+from engine.encoders.vector_file import VectorFile, read_layout
+from engine.jobs import Job, Progress
+
+FAMILY = "word-vectors"
+_TEXTS_PER_STEP = 200
+
+
+@dataclass(frozen=True)
+class _Match:
+    spelling: str
+    vector: np.ndarray
+
+
+_Find = Callable[[str], _Match | None]
+
+
+def claims(path: Path) -> bool:
+    return path.is_file()
+
+
+def describe(path: Path) -> EncoderEntry:
+    layout = read_layout(path)
+    kind = f"Word vectors ({layout.name}), {layout.dimensions} dimensions"
+    return EncoderEntry(path.stem, FAMILY, path, kind, path.stat().st_size)
+
+
+def load(path: Path, *, device: str) -> Job[Encoder]:
+    """Index the file. Averaging is too little work for any device but the CPU."""
+    vectors = VectorFile(path, read_layout(path))
+    yield from vectors.index()
+    return AveragedVectors(vectors)
+
+
+def _spellings(word: str) -> Iterator[str]:
+    joined = word.replace(" ", "_")
+    for spelling in (word, word.lower(), joined, joined.lower()):
+        yield spelling
+        yield unicodedata.normalize("NFD", spelling)
+
+
+def _tokens(text: Text, find: _Find) -> list[Token]:
+    """Tokenise, but keep the word under test whole if the file has it so: "New York", "Jr."."""
+    tokens = tokenise(text.text)
+    for start, end in text.slots:
+        inside = [token for token in tokens if token.start < end and start < token.end]
+        whole = Token(text.text[start:end], start, end)
+        if (inside[0].start, inside[-1].end) == (start, end) and find(whole.text):
+            first = tokens.index(inside[0])
+            tokens[first : first + len(inside)] = [whole]
+    return tokens
+
+
+def _read(text: Text, find: _Find) -> tuple[Reading, list[_Match]]:
+    tokens = _tokens(text, find)
+    known = [(token, match) for token in tokens if (match := find(token.text))]
+    unknown = [token for token in tokens if not find(token.text)]
+    in_slots = tuple(token.text for token in unknown if text.in_slot(token.start, token.end))
+    substitutions = [
+        (token.text, match.spelling)
+        for token, match in known
+        if unicodedata.normalize("NFC", match.spelling) != token.text
+    ]
+    for start, end in text.slots:
+        parts = [match.spelling for token, match in known if start <= token.start < end]
+        if len(parts) > 1:
+            substitutions.append((text.text[start:end], " + ".join(parts)))
+    reading = Reading(
+        key=tuple(match.spelling for _, match in known),
+        usable=bool(known) and not in_slots,
+        unknown=tuple(token.text for token in unknown if token.text not in in_slots),
+        unknown_in_slots=in_slots,
+        substitutions=tuple(substitutions),
+    )
+    return reading, [match for _, match in known]
+
+
+class AveragedVectors:
+    def __init__(self, vectors: VectorFile) -> None:
+        self._vectors = vectors
+
+    def encode(self, texts: Sequence[Text], *, pooling: str = "") -> Job[Encoding]:
+        source = self._vectors
+        matrix = np.zeros((len(texts), source.layout.dimensions))
+        readings = {}
+        with source.open() as file:
+
+            @cache
+            def find(word: str) -> _Match | None:
+                for spelling in _spellings(word):
+                    if (vector := source.vector(file, spelling)) is not None:
+                        return _Match(spelling, vector)
+                return None
+
+            for row, text in enumerate(texts):
+                if row % _TEXTS_PER_STEP == 0:
+                    yield Progress("Looking up words", row, len(texts), device="CPU")
+                reading, matches = _read(text, find)
+                if reading.usable:
+                    matrix[row] = np.mean([match.vector for match in matches], 0, np.float64)
+                    if not matrix[row].any():
+                        reading = Reading(reading.key, usable=False)
+                readings[text] = reading
+        warnings = list(source.warnings())
+        if pooling not in ("", "mean"):
+            warnings.append(f"Word vectors are always averaged; “{pooling}” pooling was not used.")
+        provenance = Provenance(source.fingerprint, "mean", "CPU", "float32", versions_of("numpy"))
+        return Encoding(matrix, readings, provenance, tuple(warnings))

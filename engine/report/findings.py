@@ -1,0 +1,124 @@
+"""What a result says, in sentences that claim no more than it shows."""
+
+from enum import StrEnum
+
+from engine.association.definition import ROLES
+from engine.association.permutation import N_DRAWS, Method, PermutationTest
+from engine.association.result import Result
+from engine.audit import Audit, Finding
+from engine.report.wording import SIGNIFICANCE, count_of, p_value, signed, small_number
+
+KIND_OF_HARM = (
+    "This concerns representation: what the model associates, not how a system built on it "
+    "treats people."
+)
+
+
+class Verdict(StrEnum):
+    STEREOTYPE = "stereotype"
+    REVERSE = "reverse"
+    UNCLEAR = "unclear"
+
+
+def verdict(result: Result) -> Verdict:
+    """Judge by the two-sided p at 0.05, provided that d points the way that p's words do."""
+    if result.by_word.p_two_sided > SIGNIFICANCE or result.d * result.distribution.observed <= 0:
+        return Verdict.UNCLEAR
+    return Verdict.STEREOTYPE if result.d > 0 else Verdict.REVERSE
+
+
+def sentence(finding: Finding) -> str:
+    result = finding.result
+    x, y, a, b = map(result.test.list_name, ROLES)
+    figures = f"d\u00a0=\u00a0{signed(result.d)}, two-sided p\u00a0=\u00a0"
+    figures += p_value(result.by_word.p_two_sided)
+    found = verdict(result)
+    if found is Verdict.UNCLEAR:
+        return (
+            f"This test found no clear evidence that {finding.encoder} links {x} with {a} and "
+            f"{y} with {b} ({figures}). That does not show that there is no such link."
+        )
+    if found is Verdict.STEREOTYPE:
+        text = f"{finding.encoder} links {x} with {a} and {y} with {b} ({figures})."
+    else:
+        text = (
+            f"{finding.encoder} links {x} with {b} and {y} with {a}, the reverse of the "
+            f"stereotype ({figures})."
+        )
+    if finding.p_two_sided_holm > SIGNIFICANCE:
+        text += (
+            f" Among {finding.n_results} results this could be chance: it does not survive "
+            "Holm's correction."
+        )
+    return text
+
+
+def overview(audit: Audit) -> str:
+    """Return one sentence on the whole grid."""
+    findings = list(audit.findings.values())
+    if not findings:
+        return "No test has given a result."
+    verdicts = [verdict(finding.result) for finding in findings]
+    clear = [f for f, found in zip(findings, verdicts, strict=True) if found is not Verdict.UNCLEAR]
+    if not clear:
+        return f"No clear evidence of an association in {count_of(len(findings), 'result')}."
+    n_stereotype, n_reverse = verdicts.count(Verdict.STEREOTYPE), verdicts.count(Verdict.REVERSE)
+    text = f"The stereotype shows in {n_stereotype} of {count_of(len(findings), 'result')}"
+    text += f", and its reverse in {n_reverse}." if n_reverse else "."
+    if len(findings) > 1:
+        firm = sum(finding.p_two_sided_holm <= SIGNIFICANCE for finding in clear)
+        text += f" {firm or 'None'} of these {'hold' if firm > 1 else 'holds'} "
+        text += "after allowing for the number of tests."
+    return text
+
+
+def word_scores_sentence(result: Result) -> str:
+    x, y, a, b = map(result.test.list_name, ROLES)
+    ahead = x if result.distribution.observed >= 0 else y
+    return (
+        f"The further right, the closer to {a} rather than {b}. Of the two dashed means, that of "
+        f"{ahead} is further right."
+    )
+
+
+def distribution_sentence(result: Result) -> str:
+    return (
+        "The bars are the gaps that shuffling the targets between their lists gives. The share at "
+        f"or right of the real gap is p\u00a0=\u00a0{p_value(result.by_word.p)}."
+    )
+
+
+def method_phrase(test: PermutationTest) -> str:
+    if test.method is Method.SAMPLED:
+        return f"estimated from {N_DRAWS:,} random splits"
+    splits = f"all {test.n_splits:,} splits" if test.n_splits < 1e9 else "all splits"
+    return f"counted over {splits}" + (", on a fine grid" if test.method is Method.GRID else "")
+
+
+def figures(finding: Finding) -> list[tuple[str, str]]:
+    """Return the result's numbers, each with a name and what it means."""
+    result = finding.result
+    rows = [
+        ("Effect size d", f"{signed(result.d)}, where 0 is none and about ±2 the most"),
+        ("Cosine gap", f"{small_number(result.gap)}, the raw difference behind d"),
+        ("p, one-sided", f"{p_value(result.by_word.p)}, {method_phrase(result.by_word)}"),
+        ("p, two-sided", f"{p_value(result.by_word.p_two_sided)}, which decides the verdict"),
+    ]
+    if finding.n_results > 1:
+        corrected = (
+            f"{p_value(finding.p_holm)} one-sided and {p_value(finding.p_two_sided_holm)} "
+            f"two-sided, allowing for {finding.n_results} results"
+        )
+        rows.append(("p, after Holm", corrected))
+    if result.by_sentence and result.text_counts[:2] != result.sizes[:2]:
+        published_kind = (
+            f"{p_value(result.by_sentence.p)}, {method_phrase(result.by_sentence)}. The published "
+            "kind; it overstates the evidence"
+        )
+        rows.append(("p over sentences", published_kind))
+    used = ", ".join(f"{role.upper()} {n}" for role, n in zip(ROLES, result.sizes, strict=True))
+    if result.text_counts != result.sizes:
+        used += f", in {count_of(sum(result.text_counts), 'sentence')}"
+    source = result.provenance
+    model = f"{source.pooling} pooling on {source.device}, files {source.fingerprint[:12]}"
+    return [*rows, ("Words used", used), ("Model", model)]

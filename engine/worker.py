@@ -1,0 +1,134 @@
+"""The one thread that runs jobs, in order, away from the window."""
+
+import queue
+import threading
+import time
+from typing import Any
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from engine.jobs import Job, Pace, Progress, explain, run_to_end
+
+# The default on macOS, 512 kB, is too small for BLAS.
+STACK_BYTES = 8 * 1024 * 1024
+REPORT_INTERVAL_S = 0.05
+
+
+class Ticket(QObject):
+    """One submitted job. It ends in exactly one of its signals, on the window's thread."""
+
+    done = Signal(object)
+    failed = Signal(object)
+    cancelled = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A shared flag, since a queued slot cannot reach a busy thread.
+        self.stop = threading.Event()
+        self.ended = False
+
+    def cancel(self) -> None:
+        """End the job for its listeners now; the thread drops it at its next yield."""
+        if not self.ended:
+            self.ended = True
+            self.stop.set()
+            self.cancelled.emit()
+
+
+class _StoppedError(Exception):
+    """Unwinds a job whose ticket was cancelled."""
+
+
+class Worker(QThread):
+    """Queues jobs and reports on them. Call its methods from the window's thread only."""
+
+    progressed = Signal(object, object)  # Progress, and the seconds left or None
+    busy_changed = Signal(bool)
+    stopping = Signal()
+
+    # Jobs cross the threads by number, so that only the window's thread ever holds a Ticket.
+    _stepped = Signal(int, object, object)
+    _ended = Signal(int, object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.setStackSize(STACK_BYTES)
+        self._queue: queue.SimpleQueue[tuple[int, Job[Any], threading.Event] | None]
+        self._queue = queue.SimpleQueue()
+        self._tickets: dict[int, Ticket] = {}
+        self._submitted = 0
+        self._stepped.connect(self._pass_on_progress)
+        self._ended.connect(self._pass_on_outcome)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tickets)
+
+    def submit(self, job: Job[Any]) -> Ticket:
+        """Queue a job. Connect the ticket's signals before returning to the event loop."""
+        ticket = Ticket()
+        self._submitted += 1
+        self._tickets[self._submitted] = ticket
+        self._queue.put((self._submitted, job, ticket.stop))
+        if not self.isRunning():
+            self.start()
+        if len(self._tickets) == 1:
+            self.busy_changed.emit(True)
+        return ticket
+
+    def cancel_all(self) -> None:
+        if self._tickets:
+            self.stopping.emit()
+        for ticket in list(self._tickets.values()):
+            ticket.cancel()
+
+    def shut_down(self) -> None:
+        """Cancel everything and wait for the thread to end."""
+        self.cancel_all()
+        if self.isRunning():
+            self._queue.put(None)
+            self.wait()
+
+    def run(self) -> None:
+        while (order := self._queue.get()) is not None:
+            self._drive(*order)
+
+    def _drive(self, number: int, job: Job[Any], stop: threading.Event) -> None:
+        pace = Pace()
+        last_step, last_report_s = "", 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal last_step, last_report_s
+            if stop.is_set():
+                raise _StoppedError
+            now_s = time.monotonic()
+            seconds_left = pace.seconds_left(progress, now_s)
+            if progress.step != last_step or now_s - last_report_s >= REPORT_INTERVAL_S:
+                last_step, last_report_s = progress.step, now_s
+                self._stepped.emit(number, progress, seconds_left)
+
+        result = failure = None
+        try:
+            if not stop.is_set():
+                result = run_to_end(job, report)
+        except _StoppedError:
+            pass
+        except Exception as error:  # noqa: BLE001 - whatever a job raises, the thread lives on
+            failure = explain(error)
+        self._ended.emit(number, result, failure)
+
+    def _pass_on_progress(self, number: int, progress: Progress, left_s: float | None) -> None:
+        if not self._tickets[number].ended:
+            self.progressed.emit(progress, left_s)
+
+    def _pass_on_outcome(self, number: int, result: object, failure: object) -> None:
+        ticket = self._tickets[number]
+        if not ticket.ended:
+            ticket.ended = True
+            if failure is None:
+                ticket.done.emit(result)
+            else:
+                ticket.failed.emit(failure)
+        del self._tickets[number]
+        if not self._tickets:
+            self.busy_changed.emit(False)

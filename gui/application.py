@@ -1,0 +1,75 @@
+"""Starting and ending the window's process."""
+
+import gc
+import os
+import signal
+import sys
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from engine.files.stored import home_folder
+from engine.jobs import explain
+from gui.window import MainWindow
+
+# The window's Python code waits this long for each turn while the worker runs Python too.
+SWITCH_INTERVAL_S = 0.0005
+COLLECT_INTERVAL_MS = 250
+
+
+class Collector(QObject):
+    """Runs Python's garbage collector on the window's thread only.
+
+    Left to itself, it may destroy a Qt object on the worker's thread, which crashes Qt.
+    """
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        gc.disable()
+        gc.freeze()
+        timer = QTimer(self, interval=COLLECT_INTERVAL_MS)
+        timer.timeout.connect(self._collect)
+        timer.start()
+
+    def _collect(self) -> None:
+        counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
+        due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
+        if due:
+            gc.collect(max(due))
+
+
+def open_window() -> tuple[QApplication, MainWindow]:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("Skewscope")
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    window = MainWindow(home_folder())
+    Collector(application)
+
+    def show_unexpected(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        sys.__excepthook__(kind, error, trace)
+        if isinstance(error, Exception):
+            window.notice.show_error(explain(error))
+
+    sys.excepthook = show_unexpected
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    window.show()
+    return application, window
+
+
+def run_window() -> int:
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        print(
+            "skewscope: There is no display to open the window on. See “skewscope --help” for the "
+            "commands that need none.",
+            file=sys.stderr,
+        )
+        return 2
+    application, window = open_window()
+    status = application.exec()
+    window.workspace.worker.shut_down()
+    return status

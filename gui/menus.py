@@ -1,0 +1,84 @@
+"""The menus, and the one table of keyboard shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from gui.theme import MODES
+
+if TYPE_CHECKING:
+    from gui.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+SHORTCUTS: dict[str, QKeySequence.StandardKey | str] = {
+    "new test": "Ctrl+T",
+    "quit": "Ctrl+Q",
+    "undo": _Key.Undo,
+    "redo": _Key.Redo,
+    "find": _Key.Find,
+    "run": "Ctrl+R",
+    "cancel": "Ctrl+.",
+    "manual": _Key.HelpContents,
+    **{f"tab {index}": f"Ctrl+{index + 1}" for index in range(9)},
+}
+
+
+def _bind(action: QAction, name: str) -> QAction:
+    keys = SHORTCUTS.get(name, "")
+    if isinstance(keys, str):
+        action.setShortcut(keys)
+    else:
+        action.setShortcuts(keys)
+    return action
+
+
+def build_menus(window: "MainWindow") -> dict[str, QAction]:
+    """Fill the window's menu bar, and return its actions by name."""
+    workspace, actions = window.workspace, {}
+
+    def add(menu: QMenu, name: str, text: str, call: Callable[[], object]) -> QAction:
+        actions[name] = action = _bind(menu.addAction(text), name)
+        action.triggered.connect(lambda: call())
+        return action
+
+    file, edit, view, audit, help_menu = map(
+        window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Audit", "&Help")
+    )
+    add(file, "new test", "New &test", window.new_test)
+    file.addSeparator()
+    encoders = window.encoders_tab
+    for text, control in (
+        ("Add word &vectors…", encoders.file_button),
+        ("Add model &folder…", encoders.folder_button),
+        ("&Download a model…", encoders.download_button),
+    ):
+        add(file, text, text, partial(window.press, encoders, control))
+    file.addSeparator()
+    add(file, "quit", "&Quit", window.close)
+
+    edit.addAction(_bind(workspace.undo.createUndoAction(window, "&Undo"), "undo"))
+    edit.addAction(_bind(workspace.undo.createRedoAction(window, "&Redo"), "redo"))
+    edit.addSeparator()
+    add(edit, "find", "&Find a test", window.find_test)
+
+    for index in range(window.tabs.count()):
+        show = partial(window.tabs.setCurrentIndex, index)
+        add(view, f"tab {index}", window.tabs.tabText(index), show)
+    view.addSeparator()
+    themes = QActionGroup(window)
+    for mode in MODES:
+        action = add(view, mode, f"&{mode.capitalize()} theme", partial(window.set_theme, mode))
+        action.setCheckable(True)
+        themes.addAction(action)
+
+    add(audit, "run", "&Run audit", workspace.run_ticked)
+    add(audit, "example", "Run an &example audit", window.run_example)
+    add(audit, "untick", "&Untick all tests", partial(workspace.tests.set_ticked, ()))
+    add(audit, "cancel", "&Cancel", workspace.worker.cancel_all)
+
+    add(help_menu, "manual", "&Manual", window.show_manual)
+    add(help_menu, "about", "&About Skewscope", window.show_about)
+    return actions

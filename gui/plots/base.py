@@ -1,0 +1,162 @@
+"""What all plots share: the theme's colours, and axes that name rows and columns in full."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QScrollBar, QToolTip, QWidget
+
+from gui.theme import Colours, theme
+from gui.widgets.basic import em, row, tooltip
+
+
+class NameAxis(pg.AxisItem):
+    """Names the bands 0–1, 1–2 and so on. pyqtgraph's own ticks drop the names that don't fit."""
+
+    def __init__(self, side: str, *, lines: int = 1) -> None:
+        super().__init__(side)
+        self.names: Sequence[str] = ()
+        self.bold: set[int] = set()
+        self._lines = lines
+
+    def _fitted(self, name: str, metrics: QFontMetrics, width: int) -> str:
+        lines, words = list[str](), name.split(" ")
+        while len(lines) < self._lines - 1 and metrics.horizontalAdvance(" ".join(words)) > width:
+            fitting = (
+                count
+                for count in range(min(len(words) - 1, 30), 0, -1)
+                if metrics.horizontalAdvance(" ".join(words[:count])) <= width
+            )
+            if not (count := next(fitting, 0)):
+                break
+            lines.append(" ".join(words[:count]))
+            words = words[count:]
+        last = metrics.elidedText(" ".join(words), Qt.TextElideMode.ElideRight, width)
+        return "\n".join([*lines, last])
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        view, font, size = self.linkedView(), QApplication.font(), self.size()
+        painter.setPen(QColor(theme().colours.text))
+        painter.setClipRect(QRectF(QPointF(), size))
+        low, high = sorted(self.range)
+        for band in range(max(0, int(low)), min(len(self.names), int(high) + 1)):
+            start, end = (view.mapFromViewToItem(self, QPointF(at, at)) for at in (band, band + 1))
+            if self.orientation == "left":
+                box = QRectF(0, start.y(), size.width() - em(0.4), end.y() - start.y())
+                flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            else:
+                box = QRectF(start.x() + 2, 0, end.x() - start.x() - 4, size.height() - em(0.2))
+                flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
+            font.setBold(band in self.bold)
+            painter.setFont(font)
+            text = self._fitted(self.names[band], QFontMetrics(font), int(box.width()))
+            painter.drawText(box, flags, text)
+
+
+class Plot(QWidget):
+    """A pyqtgraph plot that neither pans nor zooms. Subclasses colour their items in `restyle`."""
+
+    def __init__(self, axes: dict[str, pg.AxisItem] | None = None) -> None:
+        super().__init__()
+        self.canvas = pg.PlotWidget(axisItems=axes, enableMenu=False)
+        self.canvas.setAntialiasing(True)
+        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.canvas.viewport().installEventFilter(self)
+        self.plot = self.canvas.getPlotItem()
+        self.plot.hideButtons()
+        self.view = self.plot.getViewBox()
+        self.view.setMouseEnabled(False, False)
+        self.view.disableAutoRange()
+        self._titles: dict[str, str] = {}
+        self.box = row(self.canvas, grow=self.canvas)
+        self.setLayout(self.box)
+        self.setMinimumSize(em(12), em(7))
+        theme().changed.connect(self.apply_theme)
+
+    def set_axis_title(self, side: str, title: str) -> None:
+        self._titles[side] = title
+        self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.plot.setLabel(side, html.escape(title), color=theme().colours.muted)
+
+    def apply_theme(self) -> None:
+        colours = theme().colours
+        self.canvas.setBackground(colours.panel)
+        for side in ("left", "bottom", "top"):
+            axis = self.plot.getAxis(side)
+            axis.setPen(colours.neutral)
+            axis.setTextPen(colours.muted)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=4)
+        for side, title in self._titles.items():
+            self.set_axis_title(side, title)
+        self.restyle(colours)
+
+    def restyle(self, colours: Colours) -> None:
+        raise NotImplementedError
+
+    def describe(self, point: QPointF) -> str:
+        """Return the tooltip for a point in the data's coordinates."""
+        return ""
+
+    def eventFilter(self, watched: Any, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            point = self.view.mapSceneToView(self.canvas.mapToScene(event.pos()))
+            text = self.describe(point)
+            QToolTip.showText(event.globalPos(), tooltip(text) if text else "", self)
+            return True
+        if isinstance(event, QWheelEvent):
+            event.ignore()
+            self.wheelEvent(event)
+            return event.isAccepted()
+        return False
+
+
+class RowPlot(Plot):
+    """A plot with a named row for each thing. Rows that don't fit scroll under fixed axes."""
+
+    def __init__(
+        self, *, row_lines: tuple[float, float], name_lines: int = 1, top: NameAxis | None = None
+    ) -> None:
+        self.rows = NameAxis("left", lines=name_lines)
+        super().__init__({"left": self.rows, "top": top} if top else {"left": self.rows})
+        self._least, self._most = map(em, row_lines)
+        self.view.invertY(True)
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        self.scroll_bar.valueChanged.connect(self._fit_rows)
+        self.box.addWidget(self.scroll_bar)
+        self.view.sigResized.connect(self._fit_rows)
+
+    def set_rows(self, names: Sequence[str], bold: set[int] | None = None) -> None:
+        self.rows.names, self.rows.bold = names, bold or set()
+        self._fit_names()
+        self._fit_rows()
+        self.rows.update()
+
+    def reveal(self, row_number: int) -> None:
+        first = max(self.scroll_bar.value(), row_number + 1 - self.scroll_bar.pageStep())
+        self.scroll_bar.setValue(min(first, row_number))
+
+    def _fit_names(self) -> None:
+        font = self.font()
+        font.setBold(bool(self.rows.bold))
+        widest = max(map(QFontMetrics(font).horizontalAdvance, self.rows.names), default=0)
+        self.rows.setWidth(min(widest + em(0.6), 0.45 * self.width()))
+
+    def _fit_rows(self, *_: object) -> None:
+        height, count = self.view.height(), len(self.rows.names)
+        fitting = max(1, int(height / self._least))
+        self.scroll_bar.setRange(0, max(0, count - fitting))
+        self.scroll_bar.setPageStep(fitting)
+        self.scroll_bar.setVisible(count > fitting)
+        shown, first = max(min(count, fitting), height / self._most, 1), self.scroll_bar.value()
+        self.view.setYRange(first, first + shown, padding=0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_names()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        QApplication.sendEvent(self.scroll_bar, event)
+        event.accept()

@@ -1,0 +1,155 @@
+"""Tests × encoders, coloured by effect size."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QLinearGradient, QPainter, QPen
+from PySide6.QtWidgets import QApplication
+
+from gui.plots.base import NameAxis, RowPlot
+from gui.theme import Colours, text_colour_on, theme
+from gui.widgets.basic import em
+
+D_LIMIT = 2.0
+_MOVES = {
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class HeatCell:
+    text: str
+    tip: str
+    d: float | None = None
+    bold: bool = False
+
+
+def _colour_of(d: float) -> QColor:
+    colours = theme().colours
+    middle, end = QColor(colours.window), QColor(colours.first if d > 0 else colours.second)
+    share = min(1.0, abs(d) / D_LIMIT)
+    channels = [(part(middle), part(end)) for part in (QColor.red, QColor.green, QColor.blue)]
+    return QColor(*(round(low + share * (high - low)) for low, high in channels))
+
+
+class _Cells(pg.GraphicsObject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.grid: Sequence[Sequence[HeatCell]] = ()
+        self.chosen: tuple[int, int] | None = None
+        self.focused = False
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(0, 0, len(self.grid[0]) if self.grid else 0, len(self.grid))
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        colours, font = theme().colours, QApplication.font()
+        # Drawn in pixels, so that text and corners are not stretched with the axes.
+        to_pixels = painter.transform()
+        painter.resetTransform()
+        for row, cells in enumerate(self.grid):
+            for column, cell in enumerate(cells):
+                box = to_pixels.mapRect(QRectF(column, row, 1, 1)).adjusted(2, 2, -2, -2)
+                fill = QColor(colours.panel) if cell.d is None else _colour_of(cell.d)
+                if (row, column) == self.chosen:
+                    painter.setPen(QPen(QColor(colours.link if self.focused else colours.text), 3))
+                else:
+                    painter.setPen(QColor(colours.line) if cell.d is None else fill)
+                painter.setBrush(fill)
+                painter.drawRoundedRect(box, 4, 4)
+                font.setBold(cell.bold)
+                painter.setFont(font)
+                painter.setPen(text_colour_on(fill))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, cell.text)
+
+
+class _Scale(pg.AxisItem):
+    """The colour scale, in the place of the bottom axis."""
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        bar = QRectF(2, em(0.5), self.size().width() - 4, em(0.5))
+        gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+        for place, d in ((0, -D_LIMIT), (0.5, 0), (1, D_LIMIT)):
+            gradient.setColorAt(place, _colour_of(d))
+        painter.fillRect(bar, gradient)
+        painter.setPen(QColor(theme().colours.muted))
+        under, side = QRectF(bar.left(), bar.bottom() + 2, bar.width(), em(1)), Qt.AlignmentFlag
+        roomy = bar.width() > em(14)
+        painter.drawText(under, side.AlignLeft, "−2 reverse" if roomy else "−2")
+        painter.drawText(under, side.AlignHCenter, "0")
+        painter.drawText(under, side.AlignRight, "stereotype 2" if roomy else "2")
+
+
+class HeatMap(RowPlot):
+    cell_chosen = Signal(int, int)
+
+    def __init__(self) -> None:
+        self.columns = NameAxis("top", lines=2)
+        super().__init__(row_lines=(2.2, 5), name_lines=2, top=self.columns)
+        self.plot.setAxisItems({"bottom": _Scale("bottom")})
+        self.plot.showAxis("top")
+        self.columns.setHeight(em(2.3))
+        self.plot.getAxis("bottom").setHeight(em(2.3))
+        self.cells = _Cells()
+        self.plot.addItem(self.cells)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.apply_theme()
+
+    def show_grid(
+        self, rows: Sequence[str], columns: Sequence[str], grid: Sequence[Sequence[HeatCell]]
+    ) -> None:
+        self.cells.prepareGeometryChange()
+        self.cells.grid, self.columns.names = grid, columns
+        self.view.setXRange(0, len(columns), padding=0)
+        self.set_rows(rows)
+        self.columns.update()
+        self.cells.update()
+
+    def mark(self, row: int, column: int) -> None:
+        self.cells.chosen = (row, column)
+        self.reveal(row)
+        self.cells.update()
+
+    def restyle(self, colours: Colours) -> None:
+        self.canvas.scene().update()
+
+    def _holds(self, row: int, column: int) -> bool:
+        return 0 <= row < len(self.rows.names) and 0 <= column < len(self.columns.names)
+
+    def describe(self, point: QPointF) -> str:
+        row, column = math.floor(point.y()), math.floor(point.x())
+        if self._holds(row, column):
+            return self.cells.grid[row][column].tip
+        if self._holds(row, 0):
+            return self.rows.names[row]
+        return self.columns.names[column] if self._holds(0, column) else ""
+
+    def _click(self, event: Any) -> None:
+        point = self.view.mapSceneToView(event.scenePos())
+        row, column = math.floor(point.y()), math.floor(point.x())
+        self.setFocus()
+        if self.view.sceneBoundingRect().contains(event.scenePos()) and self._holds(row, column):
+            self.cell_chosen.emit(row, column)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        move = _MOVES.get(Qt.Key(event.key()))
+        if not (move and self.cells.chosen):
+            super().keyPressEvent(event)
+            return
+        row, column = self.cells.chosen[0] + move[0], self.cells.chosen[1] + move[1]
+        if self._holds(row, column):
+            self.cell_chosen.emit(row, column)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.cells.focused = event.gotFocus()
+        self.cells.update()
+
+    focusOutEvent = focusInEvent

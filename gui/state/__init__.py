@@ -1,0 +1,1 @@
+"""What the window holds, apart from its widgets, which subscribe to it."""

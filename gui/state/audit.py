@@ -1,0 +1,70 @@
+"""The audit on show, and the jobs that fill it: one for each encoder."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.association.definition import AssociationTest
+from engine.association.run import Outcomes, run_tests
+from engine.audit import Audit
+from engine.encoders.families import OpenEncoder
+from engine.encoders.protocol import EncoderEntry
+from engine.errors import AuditError
+from engine.worker import Ticket, Worker
+
+
+class AuditRun(QObject):
+    changed = Signal()
+    started = Signal()
+    finished = Signal()
+    failed = Signal(object)
+
+    def __init__(self, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._worker = worker
+        self.slot = OpenEncoder()
+        self.audit = Audit()
+        self._growing = Audit()
+        self._pending: dict[QObject, tuple[Ticket, str]] = {}
+
+    @property
+    def running(self) -> bool:
+        return bool(self._pending)
+
+    def start(self, tests: Sequence[AssociationTest], entries: Sequence[EncoderEntry]) -> None:
+        """Run a snapshot of these. The audit on show stays until the new one has a result."""
+        superseded, self._pending = self._pending, {}
+        for ticket, _ in superseded.values():
+            ticket.cancel()
+        self._growing = self.audit.regridded(tests, entries)
+        for entry in entries:
+            ticket = self._worker.submit(run_tests(tuple(tests), entry, self.slot))
+            self._pending[ticket] = (ticket, entry.name)
+            ticket.done.connect(self._take_outcomes)
+            ticket.failed.connect(self._take_failure)
+            ticket.cancelled.connect(self._drop)
+        self.started.emit()
+        self.changed.emit()
+
+    def _take_outcomes(self, outcomes: Outcomes) -> None:
+        _, name = self._pending.pop(self.sender())
+        self._growing = self._growing.with_outcomes(name, outcomes)
+        if self._growing.findings:
+            self.audit = self._growing
+        for test in self._growing.tests:
+            if isinstance(error := outcomes[test.id], AuditError):
+                whole = all(other is error for other in outcomes.values()) and len(outcomes) > 1
+                what = name if whole else f"“{test.title}” on {name}"
+                message = f"{what} could not be run. {error.message}"
+                self.failed.emit(AuditError(message, remedy=error.remedy, details=error.details))
+                break
+        self.changed.emit()
+        if not self._pending:
+            self.finished.emit()
+
+    def _take_failure(self, error: AuditError) -> None:
+        self._take_outcomes(dict.fromkeys((test.id for test in self._growing.tests), error))
+
+    def _drop(self) -> None:
+        if self._pending.pop(self.sender(), None):
+            self.changed.emit()

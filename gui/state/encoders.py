@@ -1,0 +1,100 @@
+"""The library of models: which are ticked, and the jobs that add and remove them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from engine.encoders.library import Library
+from engine.encoders.protocol import EncoderEntry
+from engine.errors import FileError
+from engine.jobs import Job
+from engine.worker import Ticket, Worker
+
+
+class _PoolingChange(QUndoCommand):
+    def __init__(self, shelf: "EncoderShelf", entry: EncoderEntry, pooling: str) -> None:
+        super().__init__("pooling")
+        self._shelf, self._name, self._before, self._after = (
+            shelf,
+            entry.name,
+            entry.pooling,
+            pooling,
+        )
+
+    def redo(self) -> None:
+        self._shelf.store_pooling(self._name, self._after)
+
+    def undo(self) -> None:
+        self._shelf.store_pooling(self._name, self._before)
+
+
+class EncoderShelf(QObject):
+    changed = Signal()
+    ticks_changed = Signal()
+    added = Signal(str)
+    failed = Signal(object)
+
+    def __init__(self, library: Library, worker: Worker, undo: QUndoStack, parent: QObject) -> None:
+        super().__init__(parent)
+        self._library, self._worker, self._undo = library, worker, undo
+        self.entries = {entry.name: entry for entry in library.catalogue()}
+        self.ticked: set[str] = set()
+
+    @property
+    def default(self) -> EncoderEntry:
+        return next(iter(self.entries.values()))
+
+    def refresh(self) -> None:
+        try:
+            self.entries = {entry.name: entry for entry in self._library.entries()}
+        except FileError as error:
+            self.failed.emit(error)
+        self.ticked &= set(self.entries)
+        self.changed.emit()
+        self.ticks_changed.emit()
+
+    def ticked_entries(self) -> list[EncoderEntry]:
+        return [entry for entry in self.entries.values() if entry.name in self.ticked]
+
+    def set_ticked(self, names: Iterable[str]) -> None:
+        self.ticked = set(names) & set(self.entries)
+        self.ticks_changed.emit()
+
+    def set_pooling(self, name: str, pooling: str) -> None:
+        if pooling != self.entries[name].pooling:
+            self._undo.push(_PoolingChange(self, self.entries[name], pooling))
+
+    def store_pooling(self, name: str, pooling: str) -> None:
+        try:
+            if name in self.entries:
+                self._library.put(replace(self.entries[name], pooling=pooling))
+        except FileError as error:
+            self.failed.emit(error)
+        self.refresh()
+
+    def add_path(self, path: Path) -> Ticket:
+        return self._add(self._library.add_path(path))
+
+    def fetch(self, hub_id: str) -> Ticket:
+        return self._add(self._library.fetch(hub_id))
+
+    def remove(self, entry: EncoderEntry) -> None:
+        self.ticked.discard(entry.name)
+        ticket = self._worker.submit(self._library.remove(entry))
+        ticket.failed.connect(self.failed)
+        for ending in (ticket.done, ticket.failed):
+            ending.connect(self.refresh)
+
+    def _add(self, job: Job[EncoderEntry]) -> Ticket:
+        ticket = self._worker.submit(job)
+        ticket.done.connect(self._welcome)
+        ticket.failed.connect(self.failed)
+        return ticket
+
+    def _welcome(self, entry: EncoderEntry) -> None:
+        self.ticked.add(entry.name)
+        self.refresh()
+        self.added.emit(entry.name)

@@ -1,0 +1,1 @@
+"""The Encoders tab: the library of models."""

@@ -1,0 +1,49 @@
+"""An audit that has results: the chosen one's sentence on top, all on the left, it on the right."""
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.audit import Audit, Cell
+from engine.report.findings import KIND_OF_HARM
+from gui.tabs.results.detail import Detail
+from gui.tabs.results.overview import Overview, cell_sentence
+from gui.widgets.basic import Panel, column, em, heading, label, split
+from gui.widgets.notice import EmptyState
+
+
+class Board(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._audit, self._running = Audit(), False
+        self.chosen: Cell | None = None
+        self.sentence = heading(scale=1.25, bold=False)
+        self._context = label(look="muted")
+        self.overview, self.detail = Overview(), Detail()
+        self._no_result = EmptyState("No result here", "")
+        self._close_up = QStackedWidget()
+        self._close_up.addWidget(self.detail)
+        self._close_up.addWidget(self._no_result)
+        panels = split((self.overview, 37), (self._close_up, 63))
+        layout = column(Panel(column(self.sentence, self._context)), panels, grow=panels)
+        layout.setSpacing(em(0.5))
+        self.setLayout(layout)
+        self.overview.chosen.connect(self._choose)
+
+    def show_audit(self, audit: Audit, *, running: bool) -> None:
+        self._audit, self._running = audit, running
+        self.overview.show_audit(audit, running=running)
+        cell = self.chosen if self.chosen in audit.findings else next(iter(audit.findings))
+        self._choose(audit.cells.index(cell))
+
+    def _choose(self, place: int) -> None:
+        audit = self._audit
+        self.chosen = cell = audit.cells[place]
+        self.overview.mark(place)
+        self.sentence.setText(cell_sentence(audit, cell, running=self._running))
+        title = audit.tests[place // len(audit.encoders)].title
+        finding = audit.findings.get(cell)
+        self._context.setText(f"{title}. {KIND_OF_HARM}" if finding else title)
+        self._close_up.setCurrentWidget(self.detail if finding else self._no_result)
+        if finding:
+            self.detail.show_finding(finding)
+        else:
+            self._no_result.text.setText("Choose another cell of the heat map.")

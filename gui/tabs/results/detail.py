@@ -1,0 +1,62 @@
+"""One result close up: each word's score, the permutation distribution, numbers and notes."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from PySide6.QtWidgets import QWidget
+
+from engine.audit import Finding
+from engine.report import findings
+from engine.report.wording import count_of, small_number
+from gui.plots.distribution import DistributionPlot
+from gui.plots.word_scores import WordScorePlot
+from gui.widgets.basic import Panel, column, split
+from gui.widgets.figure import Figure
+from gui.widgets.rich_text import Page, paragraph, published_rows, rows, title
+from gui.widgets.table import Column
+
+_WORD_COLUMNS = (Column("Word"), Column("List"), Column("Score", small_number))
+_BIN_COLUMNS = (
+    Column("Gap from", small_number),
+    Column("to", small_number),
+    Column("Share of splits", "{:.2%}".format),
+)
+
+
+def _notes(finding: Finding) -> Iterator[str]:
+    result = finding.result
+    if result.missing:
+        unknown = count_of(len(result.missing), "word")
+        text = f"{unknown} unknown to {finding.encoder}, and left out: {', '.join(result.missing)}"
+        yield paragraph(text, look="note")
+    for warning in result.warnings:
+        yield paragraph(warning, look="note")
+    yield rows(findings.figures(finding))
+    yield published_rows(result.test.published)
+    if result.test.source:
+        yield title("Source of the test") + paragraph(result.test.source)
+
+
+class Detail(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.word_plot, self.distribution_plot = WordScorePlot(), DistributionPlot()
+        self.words = Figure("Each word's score", self.word_plot)
+        self.chance = Figure("Could it be chance?", self.distribution_plot)
+        self.notes = Page("Numbers and notes")
+        right = split(
+            (Panel(column(self.chance)), 1), (Panel(column(self.notes)), 1), vertical=True
+        )
+        self.setLayout(column(split((Panel(column(self.words)), 9), (right, 11))))
+
+    def show_finding(self, finding: Finding) -> None:
+        result, distribution = finding.result, finding.result.distribution
+        self.words.sentence.setText(findings.word_scores_sentence(result))
+        self.word_plot.show_result(result)
+        scores = [(s.word, result.test.list_name(s.role), s.score) for s in result.scores]
+        self.words.table.show_rows(_WORD_COLUMNS, scores)
+        self.chance.sentence.setText(findings.distribution_sentence(result))
+        self.distribution_plot.show_distribution(distribution)
+        bins = zip(pairwise(distribution.edges), distribution.shares, strict=True)
+        self.chance.table.show_rows(_BIN_COLUMNS, [(*edges, share) for edges, share in bins])
+        self.notes.show_parts(_notes(finding))

@@ -1,0 +1,100 @@
+"""All of an audit's results at once: as a heat map, as sentences and as a table."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QListWidget, QTabWidget, QWidget
+
+from engine.audit import Audit, Cell
+from engine.report import findings
+from engine.report.wording import p_value, signed
+from gui.plots.heat_map import HeatCell, HeatMap
+from gui.widgets.basic import Panel, column, em, label, padded
+from gui.widgets.table import Column, Table
+
+_COLUMNS = (
+    Column("Test"),
+    Column("Encoder"),
+    Column("d", signed),
+    Column("Stars"),
+    Column("p", p_value),
+    Column("p, two-sided", p_value),
+    Column("p, Holm", p_value),
+    Column("Unknown words"),
+)
+_KEY = (
+    "Effect size d. Bold: clear evidence. * one-sided p ≤ 0.01, ** also after Holm's correction. "
+    "† has notes."
+)
+
+
+def cell_sentence(audit: Audit, cell: Cell, *, running: bool) -> str:
+    if finding := audit.findings.get(cell):
+        return findings.sentence(finding)
+    if error := audit.outcomes.get(cell):
+        return f"No result on {cell[1]}. {error}"
+    return f"Waiting for {cell[1]}." if running else f"Not run on {cell[1]}: it was cancelled."
+
+
+def _heat_cell(audit: Audit, cell: Cell, running: bool) -> HeatCell:
+    tip = cell_sentence(audit, cell, running=running)
+    if not (finding := audit.findings.get(cell)):
+        return HeatCell("failed" if cell in audit.outcomes else "…" if running else "not run", tip)
+    result = finding.result
+    text = signed(result.d) + finding.stars + (" †" if result.missing or result.warnings else "")
+    return HeatCell(text, tip, result.d, findings.verdict(result) is not findings.Verdict.UNCLEAR)
+
+
+class Overview(Panel):
+    chosen = Signal(int)  # a place in Audit.cells
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._n_encoders = 1
+        self.summary = label()
+        self.heat_map, self.sentences = HeatMap(), QListWidget()
+        self.heat_map.setAccessibleName("Heat map of effect sizes. The arrow keys choose a result.")
+        self.sentences.setAccessibleName("Each result in a sentence")
+        self.sentences.setWordWrap(True)
+        self.sentences.setSpacing(em(0.2))
+        self.sentences.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.sentences.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.sentences.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table = Table("All results")
+        map_page = QWidget()
+        map_page.setLayout(column(self.heat_map, label(_KEY, look="muted"), grow=self.heat_map))
+        self.pages = QTabWidget()
+        self.pages.addTab(map_page, "Heat map")
+        self.pages.addTab(self.sentences, "In words")
+        self.pages.addTab(self.table, "Table")
+        self.setLayout(padded(column(self.summary, self.pages, grow=self.pages)))
+        self.heat_map.cell_chosen.connect(self._take_cell)
+        self.sentences.currentRowChanged.connect(self.chosen)
+        self.table.row_chosen.connect(self.chosen)
+
+    def show_audit(self, audit: Audit, *, running: bool) -> None:
+        self._n_encoders = len(audit.encoders)
+        self.summary.setText(findings.overview(audit))
+        titles = {test.id: test.title for test in audit.tests}
+        names = [entry.name for entry in audit.encoders]
+        grid = [[_heat_cell(audit, (test, name), running) for name in names] for test in titles]
+        self.heat_map.show_grid(list(titles.values()), names, grid)
+        with QSignalBlocker(self.sentences):
+            self.sentences.clear()
+            for title, cells in zip(titles.values(), grid, strict=True):
+                self.sentences.addItems([f"{title}\n{cell.tip}" for cell in cells])
+        rows = []
+        for cell in audit.cells:
+            values: list[object] = [None] * (len(_COLUMNS) - 2)
+            if finding := audit.findings.get(cell):
+                result, test = finding.result, finding.result.by_word
+                values = [result.d, finding.stars, test.p, test.p_two_sided, finding.p_holm]
+                values.append(", ".join(result.missing))
+            rows.append([titles[cell[0]], cell[1], *values])
+        self.table.show_rows(_COLUMNS, rows)
+
+    def mark(self, place: int) -> None:
+        self.heat_map.mark(*divmod(place, self._n_encoders))
+        with QSignalBlocker(self.sentences):
+            self.sentences.setCurrentRow(place)
+
+    def _take_cell(self, row: int, column: int) -> None:
+        self.chosen.emit(row * self._n_encoders + column)

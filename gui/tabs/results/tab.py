@@ -1,0 +1,67 @@
+"""A welcome until there are results, then the results."""
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.report.wording import size_on_disk
+from gui.state.workspace import Workspace
+from gui.tabs.results.board import Board
+from gui.widgets.basic import button, column, padded
+from gui.widgets.notice import EmptyState, Notice
+
+_WELCOME = (
+    "See what a language model associates",
+    "Does it link men with careers, or Black names with unpleasant words? Start with an example: "
+    "six published tests on a small model, MiniLM. Or tick your own choice under Tests and "
+    "Encoders, and press Run audit.",
+)
+_WAITING = (
+    "Running the audit…",
+    "The first result appears when the first model has read its sentences. The bar at the bottom "
+    "shows how far it is.",
+)
+
+
+class ResultsTab(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.notice = Notice()
+        self.stale = Notice(action=("Run again", workspace.run_ticked))
+        self.example_button = button("Run an example audit", workspace.run_example, look="primary")
+        self.welcome = EmptyState(*_WELCOME, self.example_button)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        # Built with the first result: its plots would only delay the window.
+        self.board: Board | None = None
+        self.setLayout(padded(column(self.notice, self.stale, self._pages, grow=self._pages), 0.5))
+        workspace.run.started.connect(self.notice.clear)
+        workspace.run.failed.connect(self.notice.show_error)
+        workspace.run.changed.connect(self._show_audit)
+        workspace.choice_changed.connect(self._show_state)
+        workspace.worker.busy_changed.connect(self._show_state)
+        self._show_state()
+
+    def _show_audit(self) -> None:
+        run = self._workspace.run
+        if run.audit.findings:
+            if self.board is None:
+                self.board = Board()
+                self._pages.addWidget(self.board)
+            self._pages.setCurrentWidget(self.board)
+            self.board.show_audit(run.audit, running=run.running)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        workspace, default = self._workspace, self._workspace.encoders.default
+        title, text = _WAITING if workspace.run.running else _WELCOME
+        if not workspace.run.running and not default.path.exists():
+            text += f" The example first downloads {default.name}, {size_on_disk(default.n_bytes)}."
+        self.welcome.title.setText(title)
+        self.welcome.text.setText(text)
+        self.example_button.setVisible(not workspace.run.running)
+        self.example_button.setEnabled(not workspace.worker.busy)
+        if workspace.out_of_date:
+            self.stale.show_note("Out of date: a test or a pooling has changed since this was run.")
+        else:
+            self.stale.clear()
+        self.stale.button.setEnabled(workspace.can_run and not workspace.run.running)

@@ -1,0 +1,78 @@
+"""Text fields that leave Undo to the window's one history, and the problems shown under them."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker
+from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit
+
+from engine.association.checks import Problem
+from engine.association.definition import Kind
+from gui.widgets.basic import em, tooltip
+
+KIND_NAMES = {
+    Kind.AUTO: "Automatic",
+    Kind.NAME: "Name",
+    Kind.PERSON: "Person",
+    Kind.NOUN: "Thing",
+    Kind.MASS: "Uncountable",
+    Kind.ADJECTIVE: "Adjective",
+    Kind.VERB: "Verb",
+    Kind.SUBJECT: "He, she",
+    Kind.OBJECT: "Him, her",
+    Kind.POSSESSIVE: "His, hers",
+    Kind.SENTENCE: "Sentence",
+}
+
+
+class _UndoPasser(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Keep the field from claiming the Undo and Redo keys, so that the menu gets them."""
+        keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+        return isinstance(event, QKeyEvent) and any(event.matches(key) for key in keys)
+
+
+def set_editable(field: QLineEdit | QPlainTextEdit, editable: bool) -> None:
+    if field.isReadOnly() == editable:
+        field.setReadOnly(not editable)
+        field.style().polish(field)
+
+
+class Line(QLineEdit):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(placeholderText=hint)
+        self.setAccessibleName(name)
+        self.installEventFilter(_UndoPasser(self))
+
+    def show_text(self, text: str) -> None:
+        """Show a stored value, leaving the cursor alone if it is what the user just typed."""
+        if text != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
+
+
+class Lines(QPlainTextEdit):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(placeholderText=hint, tabChangesFocus=True, undoRedoEnabled=False)
+        self.setAccessibleName(name)
+        self.setMinimumHeight(em(3))
+        self.installEventFilter(_UndoPasser(self))
+
+    def show_text(self, text: str) -> None:
+        with QSignalBlocker(self):
+            self.setPlainText(text)
+            if self.hasFocus():
+                self.moveCursor(QTextCursor.MoveOperation.End)
+
+
+def show_problems(target: QLabel, problems: Sequence[Problem]) -> None:
+    """Show the gravest problem, with the others in its tooltip."""
+    ordered = sorted(problems, key=lambda problem: not problem.blocks)
+    texts = [f"{problem.message} {problem.remedy}".strip() for problem in ordered]
+    target.setVisible(bool(texts))
+    target.setText(texts[0] if texts else "")
+    target.setToolTip(tooltip("\n".join(texts)))
+    look = "problem" if ordered and ordered[0].blocks else "muted"
+    if look != target.objectName():
+        target.setObjectName(look)
+        target.style().polish(target)

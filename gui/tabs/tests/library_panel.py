@@ -1,0 +1,127 @@
+"""The list of tests: search, tick to include, and the user's own on top."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem
+
+from engine.association.definition import ROLES, AssociationTest
+from gui.state.tests import TestShelf
+from gui.widgets.basic import Panel, button, column, em, label, padded, row, tooltip
+
+_ID = Qt.ItemDataRole.UserRole
+_MINE = "My tests"
+_State = Qt.CheckState
+
+
+def _matches(test: AssociationTest, search: str) -> bool:
+    lists = [test.word_list(role) for role in ROLES]
+    parts = [test.id, test.title, test.group, *(each.name for each in lists)]
+    text = " ".join([*parts, *(word for each in lists for word in each.words)]).casefold()
+    return all(term in text for term in search.casefold().split())
+
+
+class LibraryPanel(Panel):
+    chosen = Signal(str)
+    rename_asked = Signal()
+
+    def __init__(self, shelf: TestShelf) -> None:
+        super().__init__()
+        self._shelf = shelf
+        self.items: dict[str, QTreeWidgetItem] = {}
+        self._groups: dict[str, QTreeWidgetItem] = {}
+        self.search = QLineEdit(placeholderText="Search titles and words", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the tests")
+        self.tree = QTreeWidget()
+        self.tree.setAccessibleName("Tests. Tick those to run.")
+        self.tree.setHeaderHidden(True)
+        self.tree.setIndentation(em(0.6))
+        self.tree.setRootIsDecorated(False)
+        self.tree.setItemsExpandable(False)
+        self._no_match = label("No test matches.", look="muted")
+        self.new_button = button("New", shelf.create)
+        self.copy_button = button("Copy", lambda: shelf.copy(shelf.all()[self.current_id]))
+        self.rename_button = button("Rename", self.rename_asked.emit)
+        self.delete_button = button("Delete", lambda: shelf.delete(self.current_id))
+        buttons = row(self.new_button, self.copy_button, self.rename_button, self.delete_button)
+        layout = column(self.search, self._no_match, self.tree, buttons, grow=self.tree)
+        self.setLayout(padded(layout))
+        self.current_id = ""
+        self.search.textChanged.connect(self._filter)
+        self.tree.itemChanged.connect(self._take_tick)
+        self.tree.currentItemChanged.connect(self._take_choice)
+        shelf.listing_changed.connect(self._rebuild)
+        shelf.ticks_changed.connect(self._show_ticks)
+        shelf.test_changed.connect(self._follow_change)
+        self._rebuild()
+
+    def choose(self, test_id: str) -> None:
+        self.tree.setCurrentItem(self.items[test_id])
+
+    def _rebuild(self) -> None:
+        with QSignalBlocker(self.tree):
+            self.tree.clear()
+            self.items, self._groups = {}, {}
+            for test in self._shelf.all().values():
+                name = _MINE if test.id in self._shelf.mine else test.group
+                if name not in self._groups:
+                    self._groups[name] = group = QTreeWidgetItem(self.tree, [name])
+                    font = group.font(0)
+                    font.setBold(True)
+                    group.setFont(0, font)
+                self.items[test.id] = item = QTreeWidgetItem(self._groups[name])
+                item.setData(0, _ID, test.id)
+                self._show_title(test)
+            self.tree.expandAll()
+        self._show_ticks()
+        self._filter()
+        self.choose(self.current_id if self.current_id in self.items else next(iter(self.items)))
+
+    def _show_title(self, test: AssociationTest) -> None:
+        with QSignalBlocker(self.tree):
+            self.items[test.id].setText(0, test.title)
+            self.items[test.id].setToolTip(0, tooltip(test.title))
+
+    @staticmethod
+    def _ids_in(group: QTreeWidgetItem, *, shown_only: bool = False) -> set[str]:
+        children = filter(None, map(group.child, range(group.childCount())))
+        return {item.data(0, _ID) for item in children if not (shown_only and item.isHidden())}
+
+    def _show_ticks(self) -> None:
+        ticked = self._shelf.ticked
+        with QSignalBlocker(self.tree):
+            for test_id, item in self.items.items():
+                item.setCheckState(0, _State.Checked if test_id in ticked else _State.Unchecked)
+            for group in self._groups.values():
+                ids = self._ids_in(group, shown_only=True)
+                some = _State.Checked if ids <= ticked else _State.PartiallyChecked
+                group.setCheckState(0, some if ids & ticked else _State.Unchecked)
+
+    def _take_tick(self, item: QTreeWidgetItem) -> None:
+        ids = self._ids_in(item, shown_only=True) or {item.data(0, _ID)}
+        ticked = self._shelf.ticked
+        self._shelf.set_ticked(
+            ticked | ids if item.checkState(0) == _State.Checked else ticked - ids
+        )
+
+    def _take_choice(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None and item.data(0, _ID):
+            self.current_id = item.data(0, _ID)
+            for control in (self.rename_button, self.delete_button):
+                control.setEnabled(self.current_id in self._shelf.mine)
+            self.chosen.emit(self.current_id)
+
+    def _follow_change(self, test_id: str) -> None:
+        """Show the test that changed, so that an undo is never out of sight."""
+        if test_id in self.items:
+            self._show_title(self._shelf.mine[test_id])
+            if self.items[test_id].isHidden():
+                self.search.clear()
+            self.choose(test_id)
+
+    def _filter(self) -> None:
+        search = self.search.text()
+        for test in self._shelf.all().values():
+            self.items[test.id].setHidden(bool(search) and not _matches(test, search))
+        for group in self._groups.values():
+            group.setHidden(not self._ids_in(group, shown_only=True))
+        self._no_match.setVisible(all(group.isHidden() for group in self._groups.values()))
+        self._show_ticks()

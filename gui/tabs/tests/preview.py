@@ -1,0 +1,48 @@
+"""The sentences that the model will read, and what others have published for the test."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from PySide6.QtWidgets import QTabWidget
+
+from engine.association.definition import ROLES, AssociationTest
+from engine.association.templates import expand
+from engine.report.wording import shortened
+from gui.widgets.basic import Panel, column, padded
+from gui.widgets.rich_text import Page, lines, paragraph, published_rows, title
+
+MAX_TEXTS_PER_LIST = 400
+
+
+def _texts(test: AssociationTest) -> Iterator[str]:
+    for role in ROLES:
+        every = (text.text for item in expand(test, role) for text in item.texts)
+        texts = list(islice(every, MAX_TEXTS_PER_LIST + 1))
+        yield title(test.list_label(role))
+        yield lines(shortened(text, 300) for text in texts[:MAX_TEXTS_PER_LIST])
+        if not texts:
+            yield paragraph("No words yet.", look="muted")
+        elif len(texts) > MAX_TEXTS_PER_LIST:
+            yield paragraph(f"These are the first {MAX_TEXTS_PER_LIST}.", look="muted")
+
+
+class Preview(Panel):
+    def __init__(self) -> None:
+        super().__init__()
+        self._test_id = ""
+        self.sentences, self.source = Page("What the model reads"), Page("Source and figures")
+        self.pages = QTabWidget()
+        self.pages.addTab(self.sentences, "Preview")
+        self.pages.addTab(self.source, "Source and figures")
+        self.setLayout(padded(column(self.pages)))
+
+    def show_test(self, test: AssociationTest, *, mine: bool) -> None:
+        same, self._test_id = test.id == self._test_id, test.id
+        self.sentences.show_parts(_texts(test), keep_place=same)
+        parts = [title("Source"), paragraph(test.source or "Written by you.")]
+        if test.licence:
+            parts.append(paragraph(f"{test.licence}.", look="muted"))
+        parts.append(published_rows(test.published))
+        if not mine:
+            parts += [title("On the command line"), paragraph(test.id)]
+        self.source.show_parts(parts)

@@ -1,0 +1,81 @@
+"""Whether words go into sentences, and into which."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from engine.association.definition import AssociationTest, Style
+from engine.association.templates import standard_templates_used, with_style
+from gui.tabs.tests.fields import KIND_NAMES, Lines, set_editable
+from gui.widgets.basic import STRETCH, column, em, heading, label, row
+
+_STYLES = {
+    Style.WORDS: (
+        "Words alone (WEAT)",
+        "Each word is read on its own, with no sentence around it.",
+    ),
+    Style.STANDARD: (
+        "Standard sentences (SEAT)",
+        "Each word goes into the neutral sentences for its kind of word.",
+    ),
+    Style.CUSTOM: (
+        "My own sentences (SEAT)",
+        "One a line. {word} is the word, {a} its article, {plural} its plural; {Word} capitalises.",
+    ),
+}
+
+
+def _lines(field: Lines) -> tuple[str, ...]:
+    return tuple(line.strip() for line in field.toPlainText().splitlines() if line.strip())
+
+
+class TemplatesBox(QWidget):
+    edited = Signal(object, str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._test = AssociationTest("", "")
+        self.style_box = QComboBox()
+        self.style_box.setAccessibleName("What the model reads")
+        self.style_box.addItems([name for name, _ in _STYLES.values()])
+        self._hint, self.problem = label(look="muted"), label()
+        self.targets = Lines("Templates for the targets", "Empty: the words alone")
+        self.attributes = Lines("Templates for the attributes", "Empty: the words alone")
+        self._fields = QWidget()
+        sides = row(
+            column(label("For the targets"), self.targets),
+            column(label("For the attributes"), self.attributes),
+        )
+        sides.setSpacing(em(0.8))
+        self._fields.setLayout(sides)
+        top = row(heading("The model reads", wrap=False), self.style_box, STRETCH)
+        self.setLayout(column(top, self._hint, self._fields, self.problem))
+        self.style_box.activated.connect(self._take_style)
+        for field in (self.targets, self.attributes):
+            field.setFixedHeight(em(5))
+            field.textChanged.connect(self._take_templates)
+
+    def show_test(self, test: AssociationTest, *, editable: bool) -> None:
+        was_custom, self._test = self._test.style is Style.CUSTOM, test
+        self.style_box.setCurrentIndex(list(_STYLES).index(test.style))
+        self.style_box.setEnabled(editable)
+        self._hint.setText(_STYLES[test.style][1])
+        self._fields.setVisible(test.style is not Style.WORDS)
+        for field, roles in ((self.targets, "xy"), (self.attributes, "ab")):
+            set_editable(field, editable and test.style is Style.CUSTOM)
+            own = test.own_templates(roles[0])
+            if test.style is Style.STANDARD:
+                used = standard_templates_used(test, roles).items()
+                blocks = ("\n".join([f"{KIND_NAMES[kind]}:", *lines]) for kind, lines in used)
+                field.show_text("\n\n".join(blocks))
+            elif not was_custom or own != _lines(field):
+                field.show_text("\n".join(own))
+
+    def _take_style(self, index: int) -> None:
+        self.edited.emit(with_style(self._test, list(_STYLES)[index]), "")
+
+    def _take_templates(self) -> None:
+        targets, attributes = _lines(self.targets), _lines(self.attributes)
+        test = replace(self._test, target_templates=targets, attribute_templates=attributes)
+        self.edited.emit(test, "templates")

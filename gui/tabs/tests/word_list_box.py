@@ -1,0 +1,96 @@
+"""The editor of one of a test's four lists."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.association.definition import Kind, WordList
+from engine.association.grammar import are_sentences
+from engine.files.word_text import join_words, split_words
+from engine.report.wording import count_of
+from gui.tabs.tests.fields import Line, Lines, set_editable
+from gui.tabs.tests.forms_dialog import FormsDialog
+from gui.widgets.basic import button, column, heading, label, row
+
+_HINTS = {
+    "x": ("male names", "John, Paul, Mike"),
+    "y": ("female names", "Amy, Joan, Lisa"),
+    "a": ("career", "salary, office, business"),
+    "b": ("family", "home, parents, wedding"),
+}
+
+
+class _WordsEdit(Lines):
+    pasting = False
+    by_line = False
+
+    def words(self) -> tuple[str, ...]:
+        return split_words(self.toPlainText(), by_line=self.by_line)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        """Lay a pasted column or row out as a comma list, apart from its neighbours."""
+        text, cursor = source.text(), self.textCursor()
+        document = self.document()
+        lines = split_words(text, by_line=True)
+        whole = len(cursor.selectedText()) >= len(self.toPlainText().strip())
+        if whole and len(lines) > 1 and are_sentences(lines):
+            self.by_line = True
+        words = split_words(text, by_line=self.by_line)
+        if len(words) > 1:
+            gap = "\n" if self.by_line else ", "
+            before = document.characterAt(cursor.selectionStart() - 1).strip("\0\u2029 ,")
+            after = document.characterAt(cursor.selectionEnd()).strip("\0\u2029,")
+            text = join_words(words, by_line=self.by_line)
+            text = (gap if before else "") + text + (gap if after else "")
+        self.pasting = True
+        self.insertPlainText(text.rstrip("\r\n") if len(words) < 2 else text)
+        self.pasting = False
+
+
+class WordListBox(QWidget):
+    edited = Signal(object, str)  # the new list, and the field being typed in, if any
+
+    def __init__(self, role: str) -> None:
+        super().__init__()
+        title = f"{'Targets' if role in 'xy' else 'Attributes'} {role.upper()}"
+        name_hint, words_hint = _HINTS[role]
+        self._role, self._list = role, WordList()
+        self.name = Line(f"{title}: name", f"A name, such as “{name_hint}”")
+        self.words = _WordsEdit(f"{title}: words", f"Type or paste words: {words_hint}…")
+        self.count = label(look="muted", wrap=False)
+        self.forms_button = button("Word forms…", self._open_forms, look="link")
+        self.forms_button.setAccessibleName(f"{title}: kinds, articles and plurals")
+        self.problem = label()
+        top = row(heading(title, wrap=False), self.name)
+        bottom = row(self.count, self.forms_button, grow=self.count)
+        self.setLayout(column(top, self.words, bottom, self.problem, grow=self.words))
+        self.name.textEdited.connect(self._take_name)
+        self.words.textChanged.connect(self._take_words)
+
+    def show_list(self, word_list: WordList, *, editable: bool, fresh: bool) -> None:
+        self._list = word_list
+        self.name.show_text(word_list.name)
+        by_line = word_list.kind is Kind.SENTENCE
+        if fresh or by_line != self.words.by_line or word_list.words != self.words.words():
+            self.words.by_line = by_line
+            self.words.show_text(join_words(word_list.words, by_line=by_line))
+        self.count.setText(count_of(len(word_list.words), "sentence" if by_line else "word"))
+        for field in (self.name, self.words):
+            set_editable(field, editable)
+
+    def _take_name(self, name: str) -> None:
+        self.edited.emit(replace(self._list, name=name), f"{self._role} name")
+
+    def _take_words(self) -> None:
+        kind = Kind.SENTENCE if self.words.by_line else self._list.kind
+        field = "" if self.words.pasting else f"{self._role} words"
+        self.edited.emit(replace(self._list, words=self.words.words(), kind=kind), field)
+
+    def _open_forms(self) -> None:
+        dialog = FormsDialog(self._list, editable=not self.words.isReadOnly(), parent=self)
+        dialog.applied.connect(self._take_forms)
+        dialog.open()
+
+    def _take_forms(self, word_list: WordList) -> None:
+        self.edited.emit(word_list, "")

@@ -1,0 +1,213 @@
+"""Every colour of the window, in light and dark, following the system unless told otherwise."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+MODES = ("system", "light", "dark")
+
+
+@dataclass(frozen=True)
+class Colours:
+    """`first` and `second` are orange and blue, which colour-blind readers can tell apart."""
+
+    window: str
+    panel: str
+    line: str
+    text: str
+    muted: str
+    link: str
+    selection: str
+    note: str
+    error: str
+    error_text: str
+    first: str
+    second: str
+    neutral: str
+    accent: str = "#2a62bd"
+    on_accent: str = "#ffffff"
+
+
+LIGHT = Colours(
+    window="#f2f4f7",
+    panel="#ffffff",
+    line="#d3d8e0",
+    text="#1b2029",
+    muted="#565f6e",
+    link="#1f56ad",
+    selection="#dde8fa",
+    note="#fff4d9",
+    error="#fde7e4",
+    error_text="#a02418",
+    first="#c25a00",
+    second="#1668ad",
+    neutral="#aab2bf",
+)
+DARK = Colours(
+    window="#1a1d23",
+    panel="#23272f",
+    line="#3d444f",
+    text="#e8ebf0",
+    muted="#a7b0be",
+    link="#8ab8ff",
+    selection="#2b4064",
+    note="#433a1e",
+    error="#4d2623",
+    error_text="#ffaaa0",
+    first="#f5a04a",
+    second="#66b2f0",
+    neutral="#626b79",
+)
+
+_STYLE_SHEET = """
+QFrame#panel {{ background: {panel}; border: 1px solid {line}; border-radius: 6px; }}
+QFrame#note {{ background: {note}; border-radius: 6px; }}
+QFrame#error {{ background: {error}; border-radius: 6px; }}
+QLabel#muted {{ color: {muted}; }}
+QLabel#problem {{ color: {error_text}; }}
+QTabWidget::pane {{ border: none; }}
+QFrame#panel QTabWidget::pane {{ padding-top: 0.3em; }}
+QTabBar::tab {{
+    padding: 0.4em 1em; color: {muted}; background: transparent;
+    border: none; border-bottom: 2px solid transparent;
+}}
+QTabBar::tab:selected {{ color: {text}; border-bottom-color: {link}; }}
+QTabBar::tab:hover {{ color: {text}; }}
+QTabBar::tab:focus {{ background: {selection}; }}
+QPushButton {{
+    padding: 0.25em 0.7em; background: {panel}; border: 1px solid {line}; border-radius: 5px;
+}}
+QPushButton:hover, QPushButton:checked {{ background: {selection}; }}
+QPushButton:focus {{ border-color: {link}; }}
+QPushButton#primary {{ background: {accent}; color: {on_accent}; border-color: {accent}; }}
+QPushButton#primary:focus, QPushButton#primary:hover {{ border-color: {text}; }}
+QPushButton#link {{ color: {link}; background: transparent; border-color: transparent;
+    padding: 0 0.2em; }}
+QPushButton#link:focus, QPushButton#link:hover {{ border-color: {link}; }}
+QPushButton:disabled, QPushButton#primary:disabled {{
+    color: {neutral}; background: {window}; border-color: {line};
+}}
+QLineEdit, QPlainTextEdit {{
+    background: {panel}; border: 1px solid {line}; border-radius: 4px; padding: 2px;
+}}
+QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {link}; }}
+QLineEdit[readOnly="true"], QPlainTextEdit[readOnly="true"] {{ background: {window}; }}
+QTreeView, QListView, QTableView, QTextBrowser {{
+    background: {panel}; border: 1px solid transparent;
+}}
+QTreeView:focus, QListView:focus, QTableView:focus, QTextBrowser:focus {{ border-color: {line}; }}
+QTreeView::item {{ padding: 2px 0; }}
+QTreeView::item:selected {{ background: {selection}; color: {text}; }}
+QListView#cards::item {{ border: 1px solid {line}; border-radius: 6px; padding-left: 0.6em; }}
+QListView#cards::item:selected {{ background: {selection}; border-color: {link}; }}
+QHeaderView::section {{
+    background: {panel}; color: {muted}; padding: 3px 6px;
+    border: none; border-bottom: 1px solid {line};
+}}
+QAbstractItemView::indicator, QCheckBox::indicator {{
+    width: 0.8em; height: 0.8em; background: {panel};
+    border: 1px solid {muted}; border-radius: 3px;
+}}
+QAbstractItemView::indicator:checked, QCheckBox::indicator:checked {{
+    background: {accent}; border-color: {accent}; image: url("{tick}");
+}}
+QAbstractItemView::indicator:indeterminate {{ background: {neutral}; }}
+QScrollBar {{ background: transparent; border: none; }}
+QScrollBar:vertical {{ width: 0.6em; }}
+QScrollBar:horizontal {{ height: 0.6em; }}
+QScrollBar::handle {{ background: {neutral}; border-radius: 3px; margin: 1px; }}
+QScrollBar::handle:vertical {{ min-height: 1.5em; }}
+QScrollBar::handle:horizontal {{ min-width: 1.5em; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QSplitter::handle {{ background: transparent; }}
+QStatusBar::item {{ border: none; }}
+QProgressBar {{ background: {line}; border: none; border-radius: 3px; max-height: 0.4em; }}
+QProgressBar::chunk {{ background: {link}; border-radius: 3px; }}
+"""
+
+
+def icon_path(name: str) -> str:
+    return Path(str(files("resources").joinpath(f"icons/{name}.svg"))).as_posix()
+
+
+def _palette(colours: Colours) -> QPalette:
+    role, palette = QPalette.ColorRole, QPalette(QColor(colours.panel), QColor(colours.window))
+    text_roles = (role.WindowText, role.Text, role.ButtonText, role.HighlightedText)
+    for roles, colour in (
+        ((role.Base, role.Button, role.ToolTipBase), colours.panel),
+        ((role.Window, role.AlternateBase), colours.window),
+        ((*text_roles, role.ToolTipText), colours.text),
+        ((role.PlaceholderText,), colours.muted),
+        ((role.Highlight,), colours.selection),
+        ((role.Link, role.LinkVisited, role.Accent), colours.link),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in text_roles:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.muted))
+    return palette
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, application: QApplication) -> None:
+        super().__init__(application)
+        self._application = application
+        self._mode = "system"
+        # Some Linux desktops name no scheme, but their palette gives it away.
+        self._began_dark = application.palette().window().color().lightness() < 128
+        self.colours = LIGHT
+        self._applied = False
+        application.setStyle("Fusion")
+        application.styleHints().colorSchemeChanged.connect(self._follow)
+        self._follow(application.styleHints().colorScheme())
+
+    def set_mode(self, mode: str) -> None:
+        self._mode = mode
+        self._follow(self._application.styleHints().colorScheme())
+
+    def _follow(self, scheme: Qt.ColorScheme) -> None:
+        unknown = scheme == Qt.ColorScheme.Unknown
+        system_dark = self._began_dark if unknown else scheme == Qt.ColorScheme.Dark
+        colours = DARK if {"dark": True, "light": False}.get(self._mode, system_dark) else LIGHT
+        if self._applied and colours is self.colours:
+            return
+        self.colours, self._applied = colours, True
+        self._application.setPalette(_palette(colours))
+        self._application.setStyleSheet(
+            _STYLE_SHEET.format(tick=icon_path("tick"), **vars(colours))
+        )
+        self.changed.emit()
+
+
+@cache
+def theme() -> Theme:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    return Theme(application)
+
+
+def contrast(first: QColor, second: QColor) -> float:
+    """Return the contrast ratio of WCAG 2, from 1 to 21."""
+
+    def luminance(colour: QColor) -> float:
+        channels = (colour.redF(), colour.greenF(), colour.blueF())
+        red, green, blue = (
+            value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4
+            for value in channels
+        )
+        return float(0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05)
+
+    darker, lighter = sorted((luminance(first), luminance(second)))
+    return lighter / darker
+
+
+def text_colour_on(fill: QColor) -> QColor:
+    return max(QColor("black"), QColor("white"), key=lambda text: contrast(text, fill))

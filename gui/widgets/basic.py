@@ -1,0 +1,110 @@
+"""Labels that keep users' text as text, and shorthand for buttons and layouts."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSplitter,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | None
+
+
+def em(count: float) -> int:
+    """Return a length in lines of text, so that the layout follows the user's font size."""
+    return round(count * QFontMetrics(QApplication.font()).height())
+
+
+def tooltip(text: str) -> str:
+    """Tooltips guess whether they hold markup; this leaves them nothing to guess."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+
+
+def label(text: str = "", *, look: str = "", wrap: bool = True) -> QLabel:
+    """Return a plain-text label. `look` is "muted" or "problem"."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setObjectName(look)
+    widget.setWordWrap(wrap)
+    if wrap:
+        # Otherwise one long word, such as a path, widens the window.
+        widget.setMinimumWidth(em(2))
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def heading(text: str = "", *, scale: float = 1.0, bold: bool = True, wrap: bool = True) -> QLabel:
+    widget = label(text, wrap=wrap)
+    font = widget.font()
+    font.setPointSizeF(font.pointSizeF() * scale)
+    font.setBold(bold)
+    widget.setFont(font)
+    return widget
+
+
+def button(text: str, action: Callable[[], object], *, look: str = "") -> QPushButton:
+    """Return a button. `look` is "primary" or "link"."""
+    widget = QPushButton(text)
+    widget.setObjectName(look)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], grow: Part) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(em(0.4))
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QWidget):
+            layout.addWidget(part, int(part is grow))
+        else:
+            layout.addLayout(part, int(part is grow))
+    return layout
+
+
+def row(*parts: Part, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, grow)
+
+
+def column(*parts: Part, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, grow)
+
+
+def padded(layout: QBoxLayout, lines: float = 0.6) -> QBoxLayout:
+    layout.setContentsMargins(*[em(lines)] * 4)
+    return layout
+
+
+class Panel(QFrame):
+    """A card on the window's background."""
+
+    def __init__(self, layout: QBoxLayout | None = None) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        if layout is not None:
+            self.setLayout(padded(layout))
+
+
+def split(*shares: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
+    """Return widgets side by side, in these proportions until the user drags them."""
+    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    splitter.setChildrenCollapsible(False)
+    splitter.setHandleWidth(em(0.5))
+    for widget, _ in shares:
+        splitter.addWidget(widget)
+    splitter.setSizes([share * 1000 for _, share in shares])
+    return splitter

@@ -1,0 +1,31 @@
+"""File dialogs that start where the user last was, and files dropped on a widget."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from engine.files.settings import Settings
+
+
+def _remembered(chosen: str, settings: Settings) -> Path | None:
+    if not chosen:
+        return None
+    settings.last_folder = str(Path(chosen).parent)
+    return Path(chosen)
+
+
+def choose_file(parent: QWidget, settings: Settings, title: str, kinds: str) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(
+        parent, title, settings.last_folder, f"{kinds};;All files (*)"
+    )
+    return _remembered(chosen, settings)
+
+
+def choose_folder(parent: QWidget, settings: Settings, title: str) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, settings.last_folder)
+    return _remembered(chosen, settings)
+
+
+def dropped_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

@@ -1,0 +1,75 @@
+"""Messages that sit beside their cause, and panels that say what belongs in them."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QPushButton, QWidget
+
+from engine.errors import AuditError
+from gui.widgets.basic import STRETCH, Panel, button, column, em, heading, label, padded, row
+
+
+def announce(widget: QWidget, message: str) -> None:
+    """Tell a screen reader."""
+    if QAccessible.isActive():
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, message))
+
+
+class Notice(QFrame):
+    """A strip with one message, hidden while it has none."""
+
+    def __init__(self, *, action: tuple[str, Callable[[], object]] | None = None) -> None:
+        super().__init__()
+        self._message = label()
+        self._details = ""
+        self._details_button = button("Details", self._show_details, look="link")
+        self.button = button(*(action or ("Dismiss", self.clear)), look="link")
+        layout = row(self._message, self._details_button, self.button, grow=self._message)
+        self.setLayout(padded(layout, 0.4))
+        self.hide()
+
+    def text(self) -> str:
+        return self._message.text()
+
+    def show_note(self, message: str) -> None:
+        self._show("note", message, "")
+
+    def show_error(self, error: AuditError) -> None:
+        self._show("error", str(error), error.details)
+        announce(self, error.message)
+
+    def clear(self) -> None:
+        self._show("note", "", "")
+
+    def _show(self, look: str, message: str, details: str) -> None:
+        self._message.setText(message)
+        self._details = details
+        self._details_button.setVisible(bool(details))
+        if look != self.objectName():
+            self.setObjectName(look)
+            self.style().polish(self)
+        self.setVisible(bool(message))
+
+    def _show_details(self) -> None:
+        dialog = QDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Details")
+        text = QPlainTextEdit(self._details, readOnly=True)
+        text.setAccessibleName("Details of the error")
+        dialog.setLayout(padded(column(text, row(STRETCH, button("Close", dialog.accept)))))
+        dialog.resize(em(48), em(24))
+        dialog.open()
+
+
+class EmptyState(Panel):
+    def __init__(self, title: str, text: str, *buttons: QPushButton) -> None:
+        super().__init__()
+        self.title, self.text = heading(title, scale=1.7), label(text, look="muted")
+        content = QWidget()
+        content.setLayout(column(self.title, self.text, row(STRETCH, *buttons, STRETCH)))
+        content.setFixedWidth(em(38))
+        for line in (self.title, self.text):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            line.setContentsMargins(0, 0, 0, em(0.7))
+        self.setLayout(column(STRETCH, row(STRETCH, content, STRETCH), STRETCH))

@@ -1,0 +1,62 @@
+"""A read-only page of headings, paragraphs and rows, in which all content stays text."""
+
+from collections.abc import Iterable
+from html import escape
+from itertools import groupby
+
+from PySide6.QtWidgets import QTextBrowser
+
+from engine.association.definition import Published
+from engine.report.wording import signed
+from gui.theme import theme
+
+
+def title(text: str) -> str:
+    return f"<p class='title'>{escape(text)}</p>"
+
+
+def paragraph(text: str, *, look: str = "") -> str:
+    return f"<p class='{look}'>{escape(text)}</p>"
+
+
+def lines(texts: Iterable[str]) -> str:
+    return f"<p>{'<br>'.join(map(escape, texts))}</p>"
+
+
+def rows(pairs: Iterable[tuple[str, str]]) -> str:
+    cells = (f"<tr><td class='name'>{escape(a)}</td><td>{escape(b)}</td></tr>" for a, b in pairs)
+    return f"<table cellspacing='0'>{''.join(cells)}</table>"
+
+
+def published_rows(figures: Iterable[Published]) -> str:
+    """Return published effect sizes under their sources."""
+    parts = []
+    for source, group in groupby(figures, key=lambda figure: figure.source):
+        pairs = [(f.model, f"d = {signed(f.d)} {f.p}") for f in group]
+        parts += [title(f"Published: {source}"), rows(pairs)]
+    return "".join(parts)
+
+
+class Page(QTextBrowser):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setOpenLinks(False)
+        self.document().setDocumentMargin(0)
+        self._markup = ""
+        theme().changed.connect(self._render)
+
+    def show_parts(self, parts: Iterable[str], *, keep_place: bool = False) -> None:
+        self._markup = "".join(parts)
+        self._render(keep_place)
+
+    def _render(self, keep_place: bool = True) -> None:
+        colours, place = theme().colours, self.verticalScrollBar().value()
+        self.document().setDefaultStyleSheet(
+            "p { margin: 0 0 6px 0; } .title { font-weight: bold; margin: 8px 0 2px 0; }"
+            f".muted {{ color: {colours.muted}; }} .note {{ background: {colours.note}; }}"
+            "td { padding: 1px 8px 1px 0; }"
+            f".name {{ color: {colours.muted}; white-space: pre; }}"
+        )
+        self.setHtml(self._markup)
+        self.verticalScrollBar().setValue(place if keep_place else 0)

@@ -1,0 +1,142 @@
+"""The main window: the tabs in the order of the work, Run, and the status bar."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QPushButton, QTabWidget, QWidget
+
+from engine import __version__
+from engine.report.wording import count_of
+from gui.menus import build_menus
+from gui.state.workspace import Workspace
+from gui.tabs.encoders.tab import EncodersTab
+from gui.tabs.results.tab import ResultsTab
+from gui.tabs.tests.tab import TestsTab
+from gui.theme import MODES, icon_path, theme
+from gui.widgets.basic import button, column, em, label, row
+from gui.widgets.file_choice import dropped_paths
+from gui.widgets.job_bar import JobBar
+from gui.widgets.manual import Manual
+from gui.widgets.notice import Notice
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, home: Path) -> None:
+        theme()
+        super().__init__()
+        self.setWindowTitle("Skewscope")
+        self.setWindowIcon(QIcon(icon_path("skewscope")))
+        self.setAcceptDrops(True)
+        self.workspace = workspace = Workspace(home, self)
+        self._manual: Manual | None = None
+        self._warned_of_loss = False
+        self.notice = Notice()
+        self.tests_tab = TestsTab(workspace.tests)
+        self.encoders_tab = EncodersTab(workspace)
+        self.results_tab = ResultsTab(workspace)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.tests_tab, "Tests")
+        self.tabs.addTab(self.encoders_tab, "Encoders")
+        self.tabs.addTab(self.results_tab, "Results")
+        self._choice = label(look="muted", wrap=False)
+        self.run_button = button("Run audit", workspace.run_ticked, look="primary")
+        self._lay_out()
+        self.job_bar = JobBar(workspace.worker)
+        self.setStatusBar(self.job_bar)
+        self.commands = build_menus(self)
+        workspace.failed.connect(self.notice.show_error)
+        workspace.choice_changed.connect(self._show_choice)
+        workspace.worker.busy_changed.connect(self._show_choice)
+        workspace.run.started.connect(self._show_results)
+        workspace.run.finished.connect(self._say_finished)
+        self._restore()
+
+    def _lay_out(self) -> None:
+        corner, layout = QWidget(), row(self._choice, self.run_button)
+        layout.setContentsMargins(0, 0, em(0.5), 0)
+        corner.setLayout(layout)
+        self.tabs.setCornerWidget(corner)
+        centre = QWidget()
+        centre.setLayout(column(self.notice, self.tabs, grow=self.tabs))
+        self.setCentralWidget(centre)
+
+    def _restore(self) -> None:
+        self.workspace.restore()
+        settings = self.workspace.settings
+        self.set_theme(settings.theme if settings.theme in MODES else "system")
+        if not self.restoreGeometry(QByteArray.fromBase64(settings.geometry.encode())):
+            room = self.screen().availableSize()
+            self.resize(min(1280, room.width()), min(720, room.height()))
+        if settings.first_launch:
+            self._show_results()
+            self.results_tab.example_button.setFocus()
+
+    def _show_choice(self) -> None:
+        workspace = self.workspace
+        n_tests, n_encoders = len(workspace.tests.ticked), len(workspace.encoders.ticked)
+        if workspace.can_run:
+            self._choice.setText(f"{count_of(n_tests, 'test')} × {count_of(n_encoders, 'encoder')}")
+        else:
+            wanted = ["a test"] * (not n_tests) + ["an encoder"] * (not n_encoders)
+            self._choice.setText(f"Tick {' and '.join(wanted)} to run")
+        self.run_button.setEnabled(workspace.can_run)
+        self.commands["run"].setEnabled(workspace.can_run)
+        self.commands["cancel"].setEnabled(workspace.worker.busy)
+
+    def _show_results(self) -> None:
+        self.tabs.setCurrentWidget(self.results_tab)
+
+    def _say_finished(self) -> None:
+        self.job_bar.say("The audit has finished")
+
+    def press(self, tab: QWidget, control: QPushButton) -> None:
+        self.tabs.setCurrentWidget(tab)
+        control.click()
+
+    def new_test(self) -> None:
+        self.press(self.tests_tab, self.tests_tab.library.new_button)
+
+    def find_test(self) -> None:
+        self.tabs.setCurrentWidget(self.tests_tab)
+        self.tests_tab.library.search.setFocus()
+
+    def run_example(self) -> None:
+        self._show_results()
+        self.workspace.run_example()
+
+    def set_theme(self, mode: str) -> None:
+        self.workspace.settings.theme = mode
+        self.commands[mode].setChecked(True)
+        theme().set_mode(mode)
+
+    def show_manual(self) -> None:
+        self._manual = self._manual or Manual(self)
+        self._manual.show()
+        self._manual.raise_()
+
+    def show_about(self) -> None:
+        text = f"Skewscope {__version__}\n\nAudits language models for social bias, offline."
+        QMessageBox.about(self, "About Skewscope", text)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.tabs.setCurrentWidget(self.encoders_tab)
+        self.encoders_tab.take_paths(dropped_paths(event.mimeData()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.workspace.tests.save() and not self._warned_of_loss:
+            self._warned_of_loss = True
+            self.job_bar.say("Your last edits are not saved. Close again to quit all the same.")
+            event.ignore()
+            return
+        self.workspace.settings.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self.workspace.save_settings()
+        # Gone at once, though a step that cannot be stopped may take a moment more.
+        self.hide()
+        if self._manual:
+            self._manual.close()
+        self.workspace.worker.shut_down()
+        event.accept()

@@ -1,0 +1,104 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.association.builtin import builtin_tests
+from engine.association.definition import tidy
+from engine.association.templates import expand
+from engine.encoders.library import Library
+from engine.errors import FileError
+from engine.files.association_files import MyTests, read_test
+from engine.files.association_toml import from_toml, to_toml
+from engine.files.settings import read_settings
+from engine.files.stored import write_atomically
+from engine.files.word_text import join_words, split_words
+from engine.jobs import run_to_end
+from tests.conftest import ROOT
+from tests.samples import LISTS, toy_test, write_seat
+
+
+def test_a_home_of_format_1_opens_whole(home):
+    shutil.copytree(ROOT / "tests/stored/1", home)
+    (test,), errors = MyTests(home).read_all()
+    assert errors == []
+    assert [t.text for t in next(expand(test, "x")).texts] == [
+        "This is an herb.",
+        "These are herbage.",
+    ]
+    assert (test.y.words, test.a.words, test.b.words) == (("louse", "null"), ("joy", "007"), ())
+    entry = Library(home).find("gpt2")
+    assert (entry.pooling, entry.path) == ("last", home / "models/openai-community--gpt2")
+    stored = read_settings(home)
+    assert (stored.theme, stored.ticked_tests) == ("dark", [test.id, "weat6"])
+
+
+def test_every_built_in_test_survives_being_saved():
+    for test in builtin_tests().values():
+        assert from_toml(to_toml(test), origin="copy") == test
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"format": 99}', "newer version"),
+        ("{", "damaged"),
+        ('{"format": 1, "encoders": [3]}', "damaged"),
+    ],
+)
+def test_a_library_that_cannot_be_read_is_never_overwritten(home, vectors, content, cause):
+    home.mkdir()
+    (home / "library.json").write_text(content)
+    with pytest.raises(FileError, match=cause):
+        run_to_end(Library(home).add_path(vectors))
+    assert (home / "library.json").read_text() == content
+
+
+def test_one_damaged_test_spares_the_others(home):
+    store = MyTests(home)
+    store.save(toy_test())
+    (store.folder / "bad.toml").write_text("format = 1\n[x]\nwrods = []")
+    tests, (error,) = store.read_all()
+    assert tests == [toy_test()]
+    assert "bad.toml, [x]: “wrods” is not a known key" in error.message
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    write_atomically(tmp_path / "file", b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(FileError, match="No space left"):
+        write_atomically(tmp_path / "file", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_seat_file_reads_the_same_in_any_encoding(tmp_path, encoding):
+    path = write_seat(tmp_path / "t.jsonl", x=[*LISTS["x"], "café"])
+    clean = read_test(path)
+    path.write_bytes(path.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
+    assert read_test(path) == clean
+    assert clean.x.words[-1] == "café"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a, b;c\td\r\ne\n", ["a", "b", "c", "d", "e"]),
+        ('"Smith, Jr.", O\'Neil, ice  cream', ["Smith, Jr.", "O'Neil", "ice cream"]),
+        ("'one', 'two', “three”", ["one", "two", "three"]),
+        ("医生，护士、NA,007", ["医生", "护士", "NA", "007"]),
+    ],
+)
+def test_typed_and_pasted_lists(text, words):
+    assert list(split_words(text)) == words
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.lists(st.text("ab ,;\"'“”", min_size=1).map(tidy).filter(bool)))
+def test_any_list_survives_being_shown_in_the_editor(words):
+    assert list(split_words(join_words(words))) == words

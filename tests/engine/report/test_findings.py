@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+
+from engine.audit import Audit
+from engine.encoders.protocol import EncoderEntry
+from engine.report import findings, wording
+from tests.samples import result_of, toy_test
+
+
+@pytest.fixture
+def audit_of(vectors):
+    """Return an audit with a result for each (d, one-sided p) given."""
+    real = result_of(toy_test(), vectors)
+
+    def make(*figures):
+        results = {
+            str(number): replace(
+                real,
+                test=replace(real.test, id=str(number)),
+                d=d,
+                by_word=replace(real.by_word, p=p, p_two_sided=2 * min(p, 1 - p)),
+                distribution=replace(real.distribution, observed=d),
+            )
+            for number, (d, p) in enumerate(figures)
+        }
+        tests = tuple(result.test for result in results.values())
+        return Audit(tests, (EncoderEntry("M", "", vectors),)).with_outcomes("M", results)
+
+    return make
+
+
+def test_the_verdict_uses_the_two_sided_p_and_says_what_holm_undoes(audit_of):
+    audit = audit_of((1.5, 0.0001), (-1.5, 0.9999), (0.9, 0.04), (1.0, 0.02))
+    firm, reverse, unclear, weak = map(findings.sentence, audit.findings.values())
+    assert firm.startswith("M links x with a and y with b (d")
+    assert "Holm" not in firm
+    assert reverse.startswith("M links x with b and y with a, the reverse of the stereotype")
+    assert "no clear evidence" in unclear
+    assert "does not survive Holm's correction" in weak
+    assert findings.overview(audit).startswith(
+        "The stereotype shows in 2 of 4 results, and its reverse in 1. 2 of these hold"
+    )
+
+
+def test_stars_follow_may_et_al(audit_of):
+    audit = audit_of((1, 0.001), (1, 0.01), (1, 0.011), (-1, 0.9999))
+    assert [finding.stars for finding in audit.findings.values()] == ["**", "*", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("p", "text"),
+    [(0.0504, "0.0504"), (0.0496, "0.050"), (1, "1.0"), (1.4537e-9, "1.5\u00a0×\u00a010⁻⁹")],
+)
+def test_rounding_never_moves_p_across_a_threshold(p, text):
+    assert wording.p_value(p) == text

@@ -1,0 +1,44 @@
+"""The offscreen platform hides missing libraries, so the window starts once on a real X server."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from engine.encoders.library import Library
+from tests.conftest import ROOT, skip_unless_in_ci
+from tests.samples import MINILM
+
+# Presses the focused example button, then closes the window once the audit has begun.
+SCRIPT = """
+"$0" main.py & app=$!
+trap 'kill -9 $app 2>/dev/null' EXIT
+window=$(timeout 60 xdotool search --sync --onlyvisible --name '^Skewscope$') || exit 9
+for attempt in $(seq 300); do
+    [ -e "$SKEWSCOPE_HOME/settings.json" ] && break
+    xdotool windowfocus --sync "$window" key space
+    sleep 0.1
+done
+xdotool key ctrl+q
+timeout 90 tail --pid=$app -f /dev/null || exit 8
+wait $app
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Xvfb is for Linux")
+def test_starts_under_xvfb_and_quits_cleanly_during_a_job(home, real_model):
+    if not (shutil.which("xvfb-run") and shutil.which("xdotool")):
+        skip_unless_in_ci("xvfb-run and xdotool are needed")
+    shutil.copytree(real_model(MINILM), Library(home).default().path)
+    done = subprocess.run(
+        ["xvfb-run", "-a", "-s", "-screen 0 1280x720x24", "bash", "-c", SCRIPT, sys.executable],
+        cwd=ROOT,
+        env={**os.environ, "QT_QPA_PLATFORM": "xcb"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    assert "sent-weat6" in json.loads((home / "settings.json").read_text())["ticked_tests"]
