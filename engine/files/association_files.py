@@ -13,12 +13,13 @@ from engine.files.stored import write_atomically
 from engine.files.text import read_text
 
 MAX_BYTES = 20_000_000
-_JSON_START = re.compile(r'\s*(?:\{|\[\s*["{\[\]\d])')
+_JSON_START = re.compile(r'\s*(?:\{|//|/\*|\[\s*["{\[\]\d])')
+_CODE_FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 
 
 def read_test(path: Path) -> AssociationTest:
     """Read a test in either format, told by its content. Its id is the file's name."""
-    text = read_text(path, max_bytes=MAX_BYTES)
+    text = _CODE_FENCE.sub("", read_text(path, max_bytes=MAX_BYTES))
     parse = from_seat_json if _JSON_START.match(text) else from_toml
     test = parse(text, origin=str(path))
     return replace(test, id=path.stem, title=test.title or path.stem)

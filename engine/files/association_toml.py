@@ -55,7 +55,7 @@ class _Table:
 
     def choice(self, key: str, default: E) -> E:
         try:
-            return type(default)(self.one(key, default.value))
+            return type(default)(self.one(key, default.value).strip().lower())
         except ValueError as error:
             options = ", ".join(type(default))
             raise FileError(f"{self.place}: “{key}” must be one of {options}.") from error

@@ -1,6 +1,7 @@
 """Tests in the JSON form of May et al.: one object with targ1, targ2, attr1 and attr2."""
 
 import json
+import re
 from typing import Any
 
 from engine.association.definition import AssociationTest, WordList, tidy
@@ -8,6 +9,16 @@ from engine.errors import FileError
 
 KEYS = ("targ1", "targ2", "attr1", "attr2")
 _SHAPE = 'Each list looks like "targ1": {"category": "Flowers", "examples": ["rose", "tulip"]}.'
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])")
+
+
+def _as_strict_json(text: str) -> str:
+    """Blank the comments and trailing commas of a file edited by hand, keeping its positions."""
+    for pattern in (_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    return text
 
 
 def _word_list(content: dict[str, Any], key: str, origin: str) -> WordList:
@@ -38,7 +49,7 @@ def from_seat_json(text: str, *, origin: str) -> AssociationTest:
     try:
         # Numbers stay as they were typed: 1.50 is a word, not 1.5.
         content = json.loads(
-            text, object_pairs_hook=without_repeats, parse_int=str, parse_float=str
+            _as_strict_json(text), object_pairs_hook=without_repeats, parse_int=str, parse_float=str
         )
     except json.JSONDecodeError as error:
         raise FileError(

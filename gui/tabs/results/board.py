@@ -11,13 +11,13 @@ from gui.widgets.notice import EmptyState
 
 
 class Board(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, overview: Overview, detail: Detail) -> None:
         super().__init__()
         self._audit, self._running = Audit(), False
         self.chosen: Cell | None = None
         self.sentence = heading(scale=1.25, bold=False)
         self._context = label(look="muted")
-        self.overview, self.detail = Overview(), Detail()
+        self.overview, self.detail = overview, detail
         self._no_result = EmptyState("No result here", "")
         self._close_up = QStackedWidget()
         self._close_up.addWidget(self.detail)

@@ -1,10 +1,15 @@
 """A welcome until there are results, then the results."""
 
+from collections.abc import Iterator
+
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.report.wording import size_on_disk
 from gui.state.workspace import Workspace
 from gui.tabs.results.board import Board
+from gui.tabs.results.detail import Detail
+from gui.tabs.results.overview import Overview
 from gui.widgets.basic import button, column, padded
 from gui.widgets.notice import EmptyState, Notice
 
@@ -31,8 +36,8 @@ class ResultsTab(QWidget):
         self.welcome = EmptyState(*_WELCOME, self.example_button)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        # Built with the first result: its plots would only delay the window.
         self.board: Board | None = None
+        self._building = self._build_board()
         self.setLayout(padded(column(self.notice, self.stale, self._pages, grow=self._pages), 0.5))
         workspace.run.started.connect(self.notice.clear)
         workspace.run.failed.connect(self.notice.show_error)
@@ -41,12 +46,25 @@ class ResultsTab(QWidget):
         workspace.worker.busy_changed.connect(self._show_state)
         self._show_state()
 
+    def _build_board(self) -> Iterator[bool]:
+        """Build the plots in pieces during the first run, to delay neither launch nor window."""
+        overview = Overview()
+        yield True
+        detail = Detail()
+        yield True
+        self.board = Board(overview, detail)
+        self._pages.addWidget(self.board)
+
+    def _build_more(self) -> None:
+        if next(self._building, False):
+            QTimer.singleShot(10, self, self._build_more)
+
     def _show_audit(self) -> None:
         run = self._workspace.run
+        QTimer.singleShot(10, self, self._build_more)
         if run.audit.findings:
-            if self.board is None:
-                self.board = Board()
-                self._pages.addWidget(self.board)
+            list(self._building)
+            assert self.board
             self._pages.setCurrentWidget(self.board)
             self.board.show_audit(run.audit, running=run.running)
         self._show_state()

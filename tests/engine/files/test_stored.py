@@ -85,6 +85,14 @@ def test_a_seat_file_reads_the_same_in_any_encoding(tmp_path, encoding):
     assert clean.x.words[-1] == "café"
 
 
+def test_a_seat_file_edited_by_hand_reads_the_same(tmp_path):
+    path = write_seat(tmp_path / "t.json", x=["a // b", "c,]"])
+    clean = read_test(path)
+    text = path.read_text().replace('"grief"', '"grief", /* more? */')
+    path.write_text(f"```json\n// mine\n{text}\n```\n")
+    assert read_test(path) == clean
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
