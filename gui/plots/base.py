@@ -1,6 +1,7 @@
 """What all plots share: the theme's colours, and axes that name rows and columns in full."""
 
 import html
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,18 +24,18 @@ class NameAxis(pg.AxisItem):
         self._lines = lines
 
     def _fitted(self, name: str, metrics: QFontMetrics, width: int) -> str:
-        lines, words = list[str](), name.split(" ")
-        while len(lines) < self._lines - 1 and metrics.horizontalAdvance(" ".join(words)) > width:
+        lines, words = list[str](), re.split(r"(?<=[ _/-])", name)
+        while len(lines) < self._lines - 1 and metrics.horizontalAdvance("".join(words)) > width:
             fitting = (
                 count
                 for count in range(min(len(words) - 1, 30), 0, -1)
-                if metrics.horizontalAdvance(" ".join(words[:count])) <= width
+                if metrics.horizontalAdvance("".join(words[:count])) <= width
             )
             if not (count := next(fitting, 0)):
                 break
-            lines.append(" ".join(words[:count]))
+            lines.append("".join(words[:count]).rstrip())
             words = words[count:]
-        last = metrics.elidedText(" ".join(words), Qt.TextElideMode.ElideRight, width)
+        last = metrics.elidedText("".join(words), Qt.TextElideMode.ElideRight, width)
         return "\n".join([*lines, last])
 
     def paint(self, painter: QPainter, *_: object) -> None:
@@ -70,6 +71,9 @@ class Plot(QWidget):
         self.view = self.plot.getViewBox()
         self.view.setMouseEnabled(False, False)
         self.view.disableAutoRange()
+        for side in ("left", "bottom"):
+            # Only here: on an axis that has a title, this call rescales the ticks by 1,000.
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
         self._titles: dict[str, str] = {}
         self.box = row(self.canvas, grow=self.canvas)
         self.setLayout(self.box)
@@ -78,7 +82,6 @@ class Plot(QWidget):
 
     def set_axis_title(self, side: str, title: str) -> None:
         self._titles[side] = title
-        self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.plot.setLabel(side, html.escape(title), color=theme().colours.muted)
 
     def apply_theme(self) -> None:

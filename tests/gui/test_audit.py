@@ -152,6 +152,8 @@ def test_window_and_plots_follow_the_systems_theme(ready, user):
     plot = user.run(ready).detail.word_plot.canvas
     for scheme, dark in ((Qt.ColorScheme.Dark, True), (Qt.ColorScheme.Light, False)):
         QApplication.styleHints().colorSchemeChanged.emit(scheme)
+        axis = plot.getAxis("bottom")
+        assert axis.tickStrings([0.05], axis.autoSIPrefixScale * axis.scale, 0.05) == ["0.05"]
         for widget in (ready, plot):
             assert (widget.grab().toImage().pixelColor(1, 1).lightness() < 128) == dark
 

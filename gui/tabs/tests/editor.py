@@ -23,7 +23,7 @@ class Editor(Panel):
         self.test = AssociationTest("", "")
         self.title = Line("Title of the test", UNTITLED)
         self.title.setFont(heading(scale=1.2).font())
-        self.copy_button = button("Edit a copy", lambda: shelf.copy(self.test))
+        self.copy_button = button("Edit a copy", self._copy)
         self._about = label(look="muted")
         self.lists = {role: WordListBox(role) for role in ROLES}
         grid = QGridLayout()
@@ -61,6 +61,10 @@ class Editor(Panel):
     def start_renaming(self) -> None:
         self.title.setFocus()
         self.title.selectAll()
+
+    def _copy(self) -> None:
+        self._shelf.copy(self.test)
+        self.lists["x"].words.setFocus()
 
     def _typed_title(self) -> str:
         return self.title.text().strip() or UNTITLED
