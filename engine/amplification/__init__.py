@@ -1,0 +1,1 @@
+"""Bias amplification and its correction by RBA (Zhao, Wang, Yatskar, Ordonez and Chang 2017)."""
