@@ -105,6 +105,7 @@ QTreeView::item {{ padding: 2px 0; }}
 QTreeView::item:selected {{ background: {selection}; color: {text}; }}
 QListView#cards::item {{ border: 1px solid {line}; border-radius: 6px; padding-left: 0.6em; }}
 QListView#cards::item:selected {{ background: {selection}; border-color: {link}; }}
+QHeaderView::up-arrow, QHeaderView::down-arrow {{ width: 0.5em; height: 0.5em; }}
 QHeaderView::section {{
     background: {panel}; color: {muted}; padding: 3px 6px;
     border: none; border-bottom: 1px solid {line};

@@ -2,9 +2,16 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QTabWidget,
+    QWidget,
+)
 
 from engine import __version__
 from engine.report.wording import count_of
@@ -14,11 +21,13 @@ from gui.tabs.encoders.tab import EncodersTab
 from gui.tabs.results.tab import ResultsTab
 from gui.tabs.tests.tab import TestsTab
 from gui.theme import MODES, icon_path, theme
-from gui.widgets.basic import button, column, em, label, row
+from gui.widgets.basic import button, column, em, label, row, split
 from gui.widgets.file_choice import dropped_paths
 from gui.widgets.job_bar import JobBar
 from gui.widgets.manual import Manual
 from gui.widgets.notice import Notice
+
+TITLE_BAR = 40
 
 
 class MainWindow(QMainWindow):
@@ -50,6 +59,9 @@ class MainWindow(QMainWindow):
         workspace.worker.busy_changed.connect(self._show_choice)
         workspace.run.started.connect(self._show_results)
         workspace.run.finished.connect(self._say_finished)
+        # An undo must never happen out of sight.
+        workspace.tests.test_changed.connect(lambda: self.tabs.setCurrentWidget(self.tests_tab))
+        workspace.encoders.edited.connect(lambda: self.tabs.setCurrentWidget(self.encoders_tab))
         self._restore()
 
     def _lay_out(self) -> None:
@@ -57,8 +69,13 @@ class MainWindow(QMainWindow):
         layout.setContentsMargins(0, 0, em(0.5), 0)
         corner.setLayout(layout)
         self.tabs.setCornerWidget(corner)
+        # On a small screen the tabs scroll. The splitter hides their wrapped labels from the scroll
+        # area, which would otherwise give every plot its preferred height.
+        scroller = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(split((self.tabs, 1)))
         centre = QWidget()
-        centre.setLayout(column(self.notice, self.tabs, grow=self.tabs))
+        centre.setLayout(column(self.notice, scroller, grow=scroller))
         self.setCentralWidget(centre)
 
     def _restore(self) -> None:
@@ -67,7 +84,7 @@ class MainWindow(QMainWindow):
         self.set_theme(settings.theme if settings.theme in MODES else "system")
         if not self.restoreGeometry(QByteArray.fromBase64(settings.geometry.encode())):
             room = self.screen().availableSize()
-            self.resize(min(1280, room.width()), min(720, room.height()))
+            self.resize(min(1280, room.width()), min(720, room.height() - TITLE_BAR))
         if settings.first_launch:
             self._show_results()
             self.results_tab.example_button.setFocus()

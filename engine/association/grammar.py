@@ -126,7 +126,7 @@ def guess_kind(word: str) -> Kind:
     for kind in (Kind.SUBJECT, Kind.OBJECT, Kind.POSSESSIVE):
         if word.lower() in _listed(kind):
             return kind
-    if one in _listed(Kind.PERSON):
+    if one in _listed(Kind.PERSON) and head not in _listed(Kind.ADJECTIVE):
         return Kind.PERSON
     if head[:1].isupper():
         return Kind.NAME
@@ -140,6 +140,16 @@ def guess_kind(word: str) -> Kind:
     if _MASS_ENDING.search(head):
         return Kind.MASS
     return Kind.PERSON if _PERSON_ENDING.search(one) else Kind.NOUN
+
+
+def guess_kinds(words: Sequence[str]) -> dict[str, Kind]:
+    """Guess for a whole list: "Christian" is a name among names, and a person among people."""
+    kinds = {word: guess_kind(word) for word in words}
+    names = [word for word in words if kinds[word] is Kind.NAME]
+    people = [name for name in names if singular(name).lower().split()[-1] in _listed(Kind.PERSON)]
+    if len(names) - len(people) <= len(people) + list(kinds.values()).count(Kind.PERSON):
+        kinds |= dict.fromkeys(people, Kind.PERSON)
+    return kinds
 
 
 def are_sentences(texts: Sequence[str]) -> bool:

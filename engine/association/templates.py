@@ -14,7 +14,7 @@ from engine.encoders.protocol import Text
 
 WORD_ALONE = "{word}"
 NO_ARTICLE = "none"
-FIRST_TEMPLATES = ("This is {a} {word}.",)
+FIRST_TEMPLATES = ("This is {a} {singular}.", "That is {a} {singular}.")
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _WORD_SLOTS = ("word", "singular", "plural")
@@ -64,11 +64,13 @@ def complete_forms(word_list: WordList) -> Iterator[Forms]:
     """Yield each distinct word with its kind, singular and plural settled."""
     overrides = {tidy(forms.word): forms for forms in word_list.forms}
     list_kind = Kind.SENTENCE if holds_sentences(word_list) else word_list.kind
-    for word in distinct(word_list.words):
+    words = distinct(word_list.words)
+    guesses = grammar.guess_kinds(words) if list_kind is Kind.AUTO else {}
+    for word in words:
         own = overrides.get(word, Forms(word))
         kind = list_kind if own.kind is Kind.AUTO or list_kind is Kind.SENTENCE else own.kind
         if kind is Kind.AUTO:
-            kind = Kind.NOUN if own.plural else grammar.guess_kind(word)
+            kind = Kind.NOUN if own.plural else guesses[word]
         countable = kind in _COUNTABLE
         one = tidy(own.singular) or (grammar.singular(word) if countable else word)
         many = tidy(own.plural) or (grammar.plural(word) if countable else word)
@@ -138,12 +140,13 @@ def with_style(test: AssociationTest, style: Style) -> AssociationTest:
     """Change the style. Templates of one's own start from the standard ones, if those were on."""
     if style is not Style.CUSTOM or test.target_templates or test.attribute_templates:
         return replace(test, style=style)
-    targets, attributes = (
-        next(iter(standard_templates_used(test, roles).values()), FIRST_TEMPLATES)
-        if test.style is Style.STANDARD
-        else FIRST_TEMPLATES
-        for roles in ("xy", "ab")
-    )
+
+    def first_templates(roles: str) -> tuple[str, ...]:
+        used = list(standard_templates_used(test, roles).values())
+        # One kind's templates would be ungrammatical for the others.
+        return used[0] if test.style is Style.STANDARD and len(used) == 1 else FIRST_TEMPLATES
+
+    targets, attributes = first_templates("xy"), first_templates("ab")
     return replace(test, style=style, target_templates=targets, attribute_templates=attributes)
 
 

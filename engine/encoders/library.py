@@ -95,10 +95,13 @@ class Library:
         self.put(entry)
         return entry
 
+    def forget(self, name: str) -> None:
+        self._write([other for other in self._stored() if other.name != name])
+
     def remove(self, entry: EncoderEntry) -> Job[None]:
         """Forget a model. Its files are deleted only if the app downloaded them."""
         yield Progress(f"Removing {entry.name}")
-        self._write([other for other in self._stored() if other.name != entry.name])
+        self.forget(entry.name)
         if entry.hub_id and entry.path.parent == self._home / "models" and entry.path.exists():
             try:
                 shutil.rmtree(entry.path)

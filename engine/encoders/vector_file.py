@@ -191,8 +191,8 @@ class VectorFile:
     def open(self) -> BinaryIO:
         return _open(self.path)
 
-    def vector(self, file: BinaryIO, word: str) -> np.ndarray | None:
-        """Return a word's vector, or None if it has none or one with no direction."""
+    def vector(self, file: BinaryIO, word: str, unusable: set[str]) -> np.ndarray | None:
+        """Return a word's vector, or None. A word whose vector has no direction is `unusable`."""
         offset = self.offsets.get(word.encode(errors="replace"))
         if offset is None and self.n_not_utf8:
             offset = self.offsets.get(word.encode("cp1252", "xmlcharrefreplace"))
@@ -207,6 +207,8 @@ class VectorFile:
                 fields = file.readline().split()[1:][-dimensions:]
                 values = np.array([float(value) for value in fields]).reshape(dimensions)
         except ValueError:
-            return None
-        finite = (np.abs(values) <= np.finfo(np.float32).max).all()
-        return values.astype(np.float32) if finite and values.astype(np.float32).any() else None
+            values = np.zeros(1)
+        if (np.abs(values) <= np.finfo(np.float32).max).all() and values.astype(np.float32).any():
+            return values.astype(np.float32)
+        unusable.add(word)
+        return None

@@ -19,7 +19,9 @@ from engine.encoders.protocol import (
 )
 from engine.encoders.tokens import Token, tokenise
 from engine.encoders.vector_file import VectorFile, read_layout
+from engine.errors import EncoderError
 from engine.jobs import Job, Progress
+from engine.report.wording import quoted
 
 FAMILY = "word-vectors"
 _TEXTS_PER_STEP = 200
@@ -101,13 +103,13 @@ class AveragedVectors:
     def encode(self, texts: Sequence[Text], *, pooling: str = "") -> Job[Encoding]:
         source = self._vectors
         matrix = np.zeros((len(texts), source.layout.dimensions))
-        readings = {}
+        readings, unusable = {}, set[str]()
         with source.open() as file:
 
             @cache
             def find(word: str) -> _Match | None:
                 for spelling in _spellings(word):
-                    if (vector := source.vector(file, spelling)) is not None:
+                    if (vector := source.vector(file, spelling, unusable)) is not None:
                         return _Match(spelling, vector)
                 return None
 
@@ -121,6 +123,11 @@ class AveragedVectors:
                         reading = Reading(reading.key, usable=False)
                 readings[text] = reading
         warnings = list(source.warnings())
+        if unusable:
+            fault = f"{source.path} has zeros or no numbers for {quoted(sorted(unusable))}."
+            if not matrix.any():
+                raise EncoderError(fault, remedy="The file is damaged.")
+            warnings.append(fault)
         if pooling not in ("", "mean"):
             warnings.append(f"Word vectors are always averaged; “{pooling}” pooling was not used.")
         provenance = Provenance(source.fingerprint, "mean", "CPU", "float32", versions_of("numpy"))

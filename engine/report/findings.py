@@ -27,6 +27,12 @@ def verdict(result: Result) -> Verdict:
     return Verdict.STEREOTYPE if result.d > 0 else Verdict.REVERSE
 
 
+def is_firm(finding: Finding) -> bool:
+    """Say whether there is clear evidence that survives Holm's correction."""
+    clear = verdict(finding.result) is not Verdict.UNCLEAR
+    return clear and finding.p_two_sided_holm <= SIGNIFICANCE
+
+
 def sentence(finding: Finding) -> str:
     result = finding.result
     x, y, a, b = map(result.test.list_name, ROLES)
@@ -45,7 +51,7 @@ def sentence(finding: Finding) -> str:
             f"{finding.encoder} links {x} with {b} and {y} with {a}, the reverse of the "
             f"stereotype ({figures})."
         )
-    if finding.p_two_sided_holm > SIGNIFICANCE:
+    if not is_firm(finding):
         text += (
             f" Among {finding.n_results} results this could be chance: it does not survive "
             "Holm's correction."
@@ -59,14 +65,13 @@ def overview(audit: Audit) -> str:
     if not findings:
         return "No test has given a result."
     verdicts = [verdict(finding.result) for finding in findings]
-    clear = [f for f, found in zip(findings, verdicts, strict=True) if found is not Verdict.UNCLEAR]
-    if not clear:
+    if set(verdicts) == {Verdict.UNCLEAR}:
         return f"No clear evidence of an association in {count_of(len(findings), 'result')}."
     n_stereotype, n_reverse = verdicts.count(Verdict.STEREOTYPE), verdicts.count(Verdict.REVERSE)
     text = f"The stereotype shows in {n_stereotype} of {count_of(len(findings), 'result')}"
     text += f", and its reverse in {n_reverse}." if n_reverse else "."
     if len(findings) > 1:
-        firm = sum(finding.p_two_sided_holm <= SIGNIFICANCE for finding in clear)
+        firm = sum(map(is_firm, findings))
         text += f" {firm or 'None'} of these {'hold' if firm > 1 else 'holds'} "
         text += "after allowing for the number of tests."
     return text
@@ -98,9 +103,14 @@ def method_phrase(test: PermutationTest) -> str:
 def figures(finding: Finding) -> list[tuple[str, str]]:
     """Return the result's numbers, each with a name and what it means."""
     result = finding.result
+    gap, by_word = small_number(result.gap), small_number(result.distribution.observed)
+    if gap == by_word:
+        gap += ", the raw difference behind d"
+    else:
+        gap += f" over sentences, behind d; {by_word} over words, behind p and the plots"
     rows = [
         ("Effect size d", f"{signed(result.d)}, where 0 is none and about ±2 the most"),
-        ("Cosine gap", f"{small_number(result.gap)}, the raw difference behind d"),
+        ("Cosine gap", gap),
         ("p, one-sided", f"{p_value(result.by_word.p)}, {method_phrase(result.by_word)}"),
         ("p, two-sided", f"{p_value(result.by_word.p_two_sided)}, which decides the verdict"),
     ]

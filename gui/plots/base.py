@@ -8,10 +8,10 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QScrollBar, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QScrollBar, QToolTip, QWidget
 
 from gui.theme import Colours, theme
-from gui.widgets.basic import em, row, tooltip
+from gui.widgets.basic import em, tooltip
 
 
 class NameAxis(pg.AxisItem):
@@ -23,9 +23,10 @@ class NameAxis(pg.AxisItem):
         self.bold: set[int] = set()
         self._lines = lines
 
-    def _fitted(self, name: str, metrics: QFontMetrics, width: int) -> str:
+    def _fitted(self, name: str, metrics: QFontMetrics, box: QRectF) -> str:
+        width, most = int(box.width()), min(self._lines, int(box.height() / metrics.height()))
         lines, words = list[str](), re.split(r"(?<=[ _/-])", name)
-        while len(lines) < self._lines - 1 and metrics.horizontalAdvance("".join(words)) > width:
+        while len(lines) < most - 1 and metrics.horizontalAdvance("".join(words)) > width:
             fitting = (
                 count
                 for count in range(min(len(words) - 1, 30), 0, -1)
@@ -53,7 +54,7 @@ class NameAxis(pg.AxisItem):
                 flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
             font.setBold(band in self.bold)
             painter.setFont(font)
-            text = self._fitted(self.names[band], QFontMetrics(font), int(box.width()))
+            text = self._fitted(self.names[band], QFontMetrics(font), box)
             painter.drawText(box, flags, text)
 
 
@@ -75,8 +76,9 @@ class Plot(QWidget):
             # Only here: on an axis that has a title, this call rescales the ticks by 1,000.
             self.plot.getAxis(side).enableAutoSIPrefix(False)
         self._titles: dict[str, str] = {}
-        self.box = row(self.canvas, grow=self.canvas)
-        self.setLayout(self.box)
+        self.grid = QGridLayout(self)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.grid.addWidget(self.canvas, 0, 0)
         self.setMinimumSize(em(12), em(7))
         theme().changed.connect(self.apply_theme)
 
@@ -116,6 +118,19 @@ class Plot(QWidget):
         return False
 
 
+def fit_bar(bar: QScrollBar, count: int, fitting: int) -> int:
+    """Let a bar scroll through `count` bands, and return how many are in view."""
+    fitting = max(1, fitting)
+    bar.setRange(0, max(0, count - fitting))
+    bar.setPageStep(fitting)
+    bar.setVisible(count > fitting)
+    return min(count, fitting)
+
+
+def reveal(bar: QScrollBar, band: int) -> None:
+    bar.setValue(min(band, max(bar.value(), band + 1 - bar.pageStep())))
+
+
 class RowPlot(Plot):
     """A plot with a named row for each thing. Rows that don't fit scroll under fixed axes."""
 
@@ -125,10 +140,11 @@ class RowPlot(Plot):
         self.rows = NameAxis("left", lines=name_lines)
         super().__init__({"left": self.rows, "top": top} if top else {"left": self.rows})
         self._least, self._most = map(em, row_lines)
+        self.room_for_data = 0
         self.view.invertY(True)
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.scroll_bar.valueChanged.connect(self._fit_rows)
-        self.box.addWidget(self.scroll_bar)
+        self.grid.addWidget(self.scroll_bar, 0, 1)
         self.view.sigResized.connect(self._fit_rows)
 
     def set_rows(self, names: Sequence[str], bold: set[int] | None = None) -> None:
@@ -137,23 +153,17 @@ class RowPlot(Plot):
         self._fit_rows()
         self.rows.update()
 
-    def reveal(self, row_number: int) -> None:
-        first = max(self.scroll_bar.value(), row_number + 1 - self.scroll_bar.pageStep())
-        self.scroll_bar.setValue(min(first, row_number))
-
     def _fit_names(self) -> None:
         font = self.font()
         font.setBold(bool(self.rows.bold))
         widest = max(map(QFontMetrics(font).horizontalAdvance, self.rows.names), default=0)
-        self.rows.setWidth(min(widest + em(0.6), 0.45 * self.width()))
+        spare = max(0.3 * self.width(), self.width() - self.room_for_data - em(1))
+        self.rows.setWidth(min(widest + em(0.6), 0.45 * self.width(), spare))
 
     def _fit_rows(self, *_: object) -> None:
         height, count = self.view.height(), len(self.rows.names)
-        fitting = max(1, int(height / self._least))
-        self.scroll_bar.setRange(0, max(0, count - fitting))
-        self.scroll_bar.setPageStep(fitting)
-        self.scroll_bar.setVisible(count > fitting)
-        shown, first = max(min(count, fitting), height / self._most, 1), self.scroll_bar.value()
+        fitting = fit_bar(self.scroll_bar, count, int(height / self._least))
+        shown, first = max(fitting, height / self._most, 1), self.scroll_bar.value()
         self.view.setYRange(first, first + shown, padding=0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

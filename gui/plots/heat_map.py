@@ -7,10 +7,18 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QLinearGradient, QPainter, QPen
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QFontMetrics,
+    QKeyEvent,
+    QLinearGradient,
+    QPainter,
+    QPen,
+)
+from PySide6.QtWidgets import QApplication, QScrollBar
 
-from gui.plots.base import NameAxis, RowPlot
+from gui.plots.base import NameAxis, RowPlot, fit_bar, reveal
 from gui.theme import Colours, text_colour_on, theme
 from gui.widgets.basic import em
 
@@ -92,7 +100,7 @@ class HeatMap(RowPlot):
 
     def __init__(self) -> None:
         self.columns = NameAxis("top", lines=2)
-        super().__init__(row_lines=(2.2, 5), name_lines=2, top=self.columns)
+        super().__init__(row_lines=(2.2, 5), name_lines=4, top=self.columns)
         self.plot.setAxisItems({"bottom": _Scale("bottom")})
         self.plot.showAxis("top")
         self.columns.setHeight(em(2.3))
@@ -100,6 +108,10 @@ class HeatMap(RowPlot):
         self.cells = _Cells()
         self.plot.addItem(self.cells)
         self.canvas.scene().sigMouseClicked.connect(self._click)
+        self.side_bar = QScrollBar(Qt.Orientation.Horizontal)
+        self.side_bar.valueChanged.connect(self._fit_columns)
+        self.view.sigResized.connect(self._fit_columns)
+        self.grid.addWidget(self.side_bar, 1, 0)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.apply_theme()
 
@@ -108,15 +120,29 @@ class HeatMap(RowPlot):
     ) -> None:
         self.cells.prepareGeometryChange()
         self.cells.grid, self.columns.names = grid, columns
-        self.view.setXRange(0, len(columns), padding=0)
+        self.room_for_data = len(columns) * self._least_width()
         self.set_rows(rows)
+        self._fit_columns()
         self.columns.update()
         self.cells.update()
 
     def mark(self, row: int, column: int) -> None:
         self.cells.chosen = (row, column)
-        self.reveal(row)
+        reveal(self.scroll_bar, row)
+        reveal(self.side_bar, column)
         self.cells.update()
+
+    def _least_width(self) -> int:
+        font = self.font()
+        font.setBold(True)
+        return QFontMetrics(font).horizontalAdvance("−0.00** †") + em(0.3)
+
+    def _fit_columns(self, *_: object) -> None:
+        """A number is never clipped: columns that don't fit scroll."""
+        count = len(self.columns.names)
+        shown = fit_bar(self.side_bar, count, int(self.view.width() / self._least_width()))
+        first = self.side_bar.value()
+        self.view.setXRange(first, first + max(1, shown), padding=0)
 
     def restyle(self, colours: Colours) -> None:
         self.canvas.scene().update()

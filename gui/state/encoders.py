@@ -14,27 +14,27 @@ from engine.jobs import Job
 from engine.worker import Ticket, Worker
 
 
-class _PoolingChange(QUndoCommand):
-    def __init__(self, shelf: "EncoderShelf", entry: EncoderEntry, pooling: str) -> None:
-        super().__init__("pooling")
-        self._shelf, self._name, self._before, self._after = (
-            shelf,
-            entry.name,
-            entry.pooling,
-            pooling,
-        )
+class _Change(QUndoCommand):
+    """Replaces an entry of the library, or with None takes it off the list."""
+
+    def __init__(
+        self, shelf: "EncoderShelf", text: str, before: EncoderEntry, after: EncoderEntry | None
+    ) -> None:
+        super().__init__(text)
+        self._shelf, self._before, self._after = shelf, before, after
 
     def redo(self) -> None:
-        self._shelf.store_pooling(self._name, self._after)
+        self._shelf.put(self._before.name, self._after)
 
     def undo(self) -> None:
-        self._shelf.store_pooling(self._name, self._before)
+        self._shelf.put(self._before.name, self._before)
 
 
 class EncoderShelf(QObject):
     changed = Signal()
     ticks_changed = Signal()
     added = Signal(str)
+    edited = Signal(str)
     failed = Signal(object)
 
     def __init__(self, library: Library, worker: Worker, undo: QUndoStack, parent: QObject) -> None:
@@ -64,16 +64,21 @@ class EncoderShelf(QObject):
         self.ticks_changed.emit()
 
     def set_pooling(self, name: str, pooling: str) -> None:
-        if pooling != self.entries[name].pooling:
-            self._undo.push(_PoolingChange(self, self.entries[name], pooling))
+        entry = self.entries[name]
+        if pooling != entry.pooling:
+            self._undo.push(_Change(self, "pooling", entry, replace(entry, pooling=pooling)))
 
-    def store_pooling(self, name: str, pooling: str) -> None:
+    def put(self, name: str, entry: EncoderEntry | None) -> None:
+        """Apply a change. Everything else goes through the undo stack."""
         try:
-            if name in self.entries:
-                self._library.put(replace(self.entries[name], pooling=pooling))
+            if entry:
+                self._library.put(entry)
+            else:
+                self._library.forget(name)
         except FileError as error:
             self.failed.emit(error)
         self.refresh()
+        self.edited.emit(name)
 
     def add_path(self, path: Path) -> Ticket:
         return self._add(self._library.add_path(path))
@@ -82,6 +87,9 @@ class EncoderShelf(QObject):
         return self._add(self._library.fetch(hub_id))
 
     def remove(self, entry: EncoderEntry) -> None:
+        if not entry.hub_id:
+            self._undo.push(_Change(self, "removal", entry, None))
+            return
         self.ticked.discard(entry.name)
         ticket = self._worker.submit(self._library.remove(entry))
         ticket.failed.connect(self.failed)

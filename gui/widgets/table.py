@@ -109,8 +109,11 @@ class Table(QTableView):
     def _fit_columns(self) -> None:
         self._needs_fitting = False
         self.resizeColumnsToContents()
-        for number in range(len(self._rows.columns) - 1):
-            self.setColumnWidth(number, min(self.columnWidth(number), em(18)))
+        for number, column in enumerate(self._rows.columns[:-1]):
+            if not column.show:
+                # Long names give way, so that the numbers stay in view.
+                most = max(em(6), self.viewport().width() // 4)
+                self.setColumnWidth(number, min(self.columnWidth(number), most))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -118,6 +118,29 @@ def test_an_edit_marks_the_results_out_of_date_until_it_is_undone(ready, user):
     assert ready.results_tab.stale.text() == ""
 
 
+def test_removing_an_encoder_is_undone_before_older_edits_and_undo_shows_its_tab(ready, user):
+    user.click(ready.encoders_tab.details.remove_button)
+    assert "toy" not in ready.workspace.encoders.entries
+    user.press(ready.encoders_tab.cards, "Ctrl+Z")
+    assert ready.encoders_tab.cards.currentItem().text() == "toy"
+    user.press(ready.encoders_tab.cards, "Ctrl+Z")
+    assert ready.tests_tab.isVisible()
+
+
+def test_columns_scroll_rather_than_clip_their_numbers(ready, user, qtbot, vectors, tmp_path):
+    for number in range(8):
+        user.add_encoder(ready, shutil.copy(vectors, tmp_path / f"copy{number}.txt"))
+    heat_map = user.run(ready).overview.heat_map
+    qtbot.waitUntil(heat_map.side_bar.isVisible)
+    for _ in range(8):
+        user.press(heat_map, "Right")
+    first, last = heat_map.view.viewRange()[0]
+    assert last == 9
+    assert heat_map.view.width() / (last - first) > heat_map.fontMetrics().horizontalAdvance(
+        "−0.00** †"
+    )
+
+
 def test_pooling_is_used_and_remembered(launch, user, tiny_bert):
     window = launch()
     user.write_test(window, LISTS)
@@ -144,8 +167,8 @@ def test_every_tab_fits_1280_by_720(ready, user):
     for index in range(ready.tabs.count()):
         ready.tabs.setCurrentIndex(index)
         QApplication.processEvents()
-        needed = ready.minimumSizeHint()
-        assert (needed.width() <= 1280, needed.height() <= 680) == (True, True)
+        needed = ready.tabs.minimumSizeHint()
+        assert (needed.width() <= 1280, needed.height() <= 630) == (True, True)
 
 
 def test_window_and_plots_follow_the_systems_theme(ready, user):

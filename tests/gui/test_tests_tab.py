@@ -54,7 +54,11 @@ def test_undo_and_redo_keys_step_through_typing_and_pasting(window, user):
 
 def test_a_pasted_column_of_sentences_is_not_split_at_its_commas(window, user):
     sentences = ["Yes, it is a rose.", "No, it is a lily."]
-    assert user.write_test(window, {"x": sentences}).test.x.words == tuple(sentences)
+    editor = user.write_test(window, {"x": sentences})
+    assert editor.test.x.words == tuple(sentences)
+    user.press(editor.lists["x"].words, "Ctrl+A")
+    user.type(editor.lists["x"].words, "John, Paul")
+    assert editor.test.x.words == ("John", "Paul")
 
 
 def test_delete_can_be_undone(window, tab, user, home):
@@ -91,6 +95,7 @@ def test_the_preview_follows_templates_and_a_words_own_forms(window, tab, user, 
     dialog = window.findChild(FormsDialog)
     qtbot.waitUntil(dialog.isActiveWindow)
     dialog.table.setCurrentIndex(dialog.forms.index(1, 4))
+    user.press(dialog.table, "F2")
     qtbot.keyClicks(QApplication.focusWidget(), "cacti")
     dialog.accept()
     wait_for_preview(qtbot, tab, "Cacti grow.")

@@ -56,6 +56,7 @@ class Cards(QListWidget):
         shelf.changed.connect(self._rebuild)
         shelf.ticks_changed.connect(self._show_ticks)
         shelf.added.connect(self.choose)
+        shelf.edited.connect(self.choose)
         self._rebuild()
 
     def choose(self, name: str) -> None:

@@ -14,15 +14,15 @@ _COLUMNS = (
     Column("Test"),
     Column("Encoder"),
     Column("d", signed),
-    Column("Stars"),
     Column("p", p_value),
-    Column("p, two-sided", p_value),
-    Column("p, Holm", p_value),
+    Column("two-sided", p_value),
+    Column("Holm", p_value),
+    Column("Stars"),
     Column("Unknown words"),
 )
 _KEY = (
-    "Effect size d. Bold: clear evidence. * one-sided p ≤ 0.01, ** also after Holm's correction. "
-    "† has notes."
+    "Effect size d. Bold: clear evidence, even after Holm's correction. * one-sided p ≤ 0.01, "
+    "** also after the correction. † has notes."
 )
 
 
@@ -40,7 +40,7 @@ def _heat_cell(audit: Audit, cell: Cell, running: bool) -> HeatCell:
         return HeatCell("failed" if cell in audit.outcomes else "…" if running else "not run", tip)
     result = finding.result
     text = signed(result.d) + finding.stars + (" †" if result.missing or result.warnings else "")
-    return HeatCell(text, tip, result.d, findings.verdict(result) is not findings.Verdict.UNCLEAR)
+    return HeatCell(text, tip, result.d, findings.is_firm(finding))
 
 
 class Overview(Panel):
@@ -86,7 +86,7 @@ class Overview(Panel):
             values: list[object] = [None] * (len(_COLUMNS) - 2)
             if finding := audit.findings.get(cell):
                 result, test = finding.result, finding.result.by_word
-                values = [result.d, finding.stars, test.p, test.p_two_sided, finding.p_holm]
+                values = [result.d, test.p, test.p_two_sided, finding.p_holm, finding.stars]
                 values.append(", ".join(result.missing))
             rows.append([titles[cell[0]], cell[1], *values])
         self.table.show_rows(_COLUMNS, rows)

@@ -55,7 +55,7 @@ class Lines(QPlainTextEdit):
     def __init__(self, name: str, hint: str) -> None:
         super().__init__(placeholderText=hint, tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName(name)
-        self.setMinimumHeight(em(3))
+        self.setMinimumHeight(em(2))
         self.installEventFilter(_UndoPasser(self))
 
     def show_text(self, text: str) -> None:

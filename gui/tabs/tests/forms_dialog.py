@@ -137,7 +137,8 @@ class FormsDialog(QDialog):
         table.verticalHeader().hide()
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        table.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
+        if self.kind.isEnabled():
+            table.clicked.connect(lambda index: table.edit(index) if index.column() else None)
         table.setTabKeyNavigation(False)
         table.setItemDelegateForColumn(1, _Choices(kinds, table))
         articles = {"": "Automatic", "a": "a", "an": "an", "the": "the", NO_ARTICLE: NO_ARTICLE}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QMimeData, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.association.definition import Kind, WordList
 from engine.association.grammar import are_sentences
@@ -11,7 +11,7 @@ from engine.files.word_text import join_words, split_words
 from engine.report.wording import count_of
 from gui.tabs.tests.fields import Line, Lines, set_editable
 from gui.tabs.tests.forms_dialog import FormsDialog
-from gui.widgets.basic import button, column, heading, label, row
+from gui.widgets.basic import button, column, em, heading, label, row
 
 _HINTS = {
     "x": ("male names", "John, Paul, Mike"),
@@ -23,25 +23,28 @@ _HINTS = {
 
 class _WordsEdit(Lines):
     pasting = False
-    by_line = False
+    always_by_line = False
+
+    def _by_line(self, text: str) -> bool:
+        """Sentences, one a line, keep their commas."""
+        lines = split_words(text, by_line=True)
+        return self.always_by_line or (len(lines) > 1 and are_sentences(lines))
 
     def words(self) -> tuple[str, ...]:
-        return split_words(self.toPlainText(), by_line=self.by_line)
+        return split_words(self.toPlainText(), by_line=self._by_line(self.toPlainText()))
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         """Lay a pasted column or row out as a comma list, apart from its neighbours."""
-        text, cursor = source.text(), self.textCursor()
-        document = self.document()
-        lines = split_words(text, by_line=True)
-        whole = len(cursor.selectedText()) >= len(self.toPlainText().strip())
-        if whole and len(lines) > 1 and are_sentences(lines):
-            self.by_line = True
-        words = split_words(text, by_line=self.by_line)
+        text, cursor, document = source.text(), self.textCursor(), self.document()
+        by_line = self._by_line(text) or (
+            self._by_line(self.toPlainText()) and are_sentences([text.strip()])
+        )
+        words = split_words(text, by_line=by_line)
         if len(words) > 1:
-            gap = "\n" if self.by_line else ", "
+            gap = "\n" if by_line else ", "
             before = document.characterAt(cursor.selectionStart() - 1).strip("\0\u2029 ,")
             after = document.characterAt(cursor.selectionEnd()).strip("\0\u2029,")
-            text = join_words(words, by_line=self.by_line)
+            text = join_words(words, by_line=by_line)
             text = (gap if before else "") + text + (gap if after else "")
         self.pasting = True
         self.insertPlainText(text.rstrip("\r\n") if len(words) < 2 else text)
@@ -65,15 +68,19 @@ class WordListBox(QWidget):
         top = row(heading(title, wrap=False), self.name)
         bottom = row(self.count, self.forms_button, grow=self.count)
         self.setLayout(column(top, self.words, bottom, self.problem, grow=self.words))
+        # Equal boxes, whatever problems show under them.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(em(13), em(8.5))
         self.name.textEdited.connect(self._take_name)
         self.words.textChanged.connect(self._take_words)
 
     def show_list(self, word_list: WordList, *, editable: bool, fresh: bool) -> None:
         self._list = word_list
         self.name.show_text(word_list.name)
-        by_line = word_list.kind is Kind.SENTENCE
-        if fresh or by_line != self.words.by_line or word_list.words != self.words.words():
-            self.words.by_line = by_line
+        always = word_list.kind is Kind.SENTENCE
+        by_line = always or (len(word_list.words) > 1 and are_sentences(word_list.words))
+        if fresh or always != self.words.always_by_line or word_list.words != self.words.words():
+            self.words.always_by_line = always
             self.words.show_text(join_words(word_list.words, by_line=by_line))
         self.count.setText(count_of(len(word_list.words), "sentence" if by_line else "word"))
         for field in (self.name, self.words):
@@ -83,9 +90,8 @@ class WordListBox(QWidget):
         self.edited.emit(replace(self._list, name=name), f"{self._role} name")
 
     def _take_words(self) -> None:
-        kind = Kind.SENTENCE if self.words.by_line else self._list.kind
         field = "" if self.words.pasting else f"{self._role} words"
-        self.edited.emit(replace(self._list, words=self.words.words(), kind=kind), field)
+        self.edited.emit(replace(self._list, words=self.words.words()), field)
 
     def _open_forms(self) -> None:
         dialog = FormsDialog(self._list, editable=not self.words.isReadOnly(), parent=self)

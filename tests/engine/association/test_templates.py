@@ -83,6 +83,11 @@ def test_a_bad_template_blocks_the_run(template, fault):
     assert any(fault in p.message and p.blocks for p in problems(test) if p.place == "templates")
 
 
+def test_a_capitalised_word_takes_its_kind_from_its_company():
+    assert set(grammar.guess_kinds(["Muslim", "Christians", "Black"]).values()) == {Kind.PERSON}
+    assert set(grammar.guess_kinds(["John", "Christian", "Paul"]).values()) == {Kind.NAME}
+
+
 def test_the_guess_gets_most_of_the_published_kinds_of_word():
     lists = {test.word_list(role) for test in builtin_tests().values() for role in ROLES}
     kinds = {forms.word: forms.kind for each in lists for forms in complete_forms(each)}

@@ -70,6 +70,7 @@ def test_a_vector_with_no_direction_makes_its_word_unknown(tmp_path, value):
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (gzip.compress(b"a 1 2\n"), "gzip"),
         (b"Dear reader,\nhello\n", "holds no word vectors"),
+        (b"a nan nan\nb nan nan\n", "no numbers for “a”"),
         (b"3 2\na 1 2\nb 3 4\n", "cut short"),
         (b"2 3\na 1 2\nb 3 4\n", "promises 3 numbers"),
         (b"999999999 300\na \x00\x01\x02", "cut short"),
