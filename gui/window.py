@@ -71,7 +71,8 @@ class MainWindow(QMainWindow):
         self.tabs.setCornerWidget(corner)
         # On a small screen the tabs scroll. The splitter hides their wrapped labels from the scroll
         # area, which would otherwise give every plot its preferred height.
-        scroller = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QScrollArea.Shape.NoFrame)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(split((self.tabs, 1)))
         centre = QWidget()

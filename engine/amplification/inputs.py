@@ -18,6 +18,12 @@ class Training:
     groups: tuple[str, ...]
     counts: np.ndarray
     notes: tuple[str, ...] = ()
+    group_sizes: np.ndarray | None = None  # items in each group, where the table lists items
+
+    @property
+    def group_shares(self) -> np.ndarray:
+        sizes = self.counts.sum(axis=0) if self.group_sizes is None else self.group_sizes
+        return np.asarray(sizes / sizes.sum())
 
     @property
     def shares(self) -> np.ndarray:
@@ -76,7 +82,7 @@ class JointScores(Scores):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultiLabelScores(Scores):
-    """An output scores `group_scores[item, group]` plus `scores[item, label, group]` of each label."""
+    """An output scores `group_scores[item, group]`, plus each `scores[item, label, group]`."""
 
     layout = "multi-label"
 

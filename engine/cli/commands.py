@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from engine import __version__
-from engine.cli import association, library
+from engine.cli import amplification, association, library
 from engine.errors import AuditError
 from engine.jobs import explain
 
-COMMANDS = (association, library)
+COMMANDS = (association, amplification, library)
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 
 

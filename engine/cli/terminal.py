@@ -1,10 +1,15 @@
 """Running a job in a terminal, and printing what it gives."""
 
 import argparse
+import ctypes
 import json
+import os
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from engine.jobs import Job, Pace, Progress, run_to_end
@@ -26,8 +31,29 @@ def add_command(commands: Commands, name: str, summary: str) -> argparse.Argumen
     return parser
 
 
+@contextmanager
+def _standard_output_silenced() -> Iterator[None]:
+    """Keep what compiled libraries print, as HiGHS sometimes does, out of the JSON."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
 def run_with_progress(job: Job[T]) -> T:
     """Run a job, with a progress line on standard error if someone is watching it."""
+    with _standard_output_silenced():
+        return _run(job)
+
+
+def _run(job: Job[T]) -> T:
     if not sys.stderr.isatty():
         return run_to_end(job)
     pace, width = Pace(), shutil.get_terminal_size().columns - 1

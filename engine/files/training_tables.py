@@ -34,7 +34,7 @@ _SHAPE = Shape(
 _Counts = dict[tuple[str, str], float]
 
 
-def _count_items(table: Table, notes: list[str]) -> Job[_Counts]:
+def _count_items(table: Table, notes: list[str], sizes: Counter[str]) -> Job[_Counts]:
     label, group, id_column = table.column(*LABEL), table.column("group"), table.find("id")
     counts: _Counts = {}
     ids: set[str] = set()
@@ -49,6 +49,7 @@ def _count_items(table: Table, notes: list[str]) -> Job[_Counts]:
             if not (group_name := text_of(row[group])):
                 ungrouped.append(number)
                 continue
+            sizes[group_name.casefold()] += 1
             for name in labels_in(row[label]):
                 counts[name, group_name] = counts.get((name, group_name), 0) + 1
         check_limit(table, max(len(ids), len(ungrouped), len(repeated)), MAX_ITEMS, "items")
@@ -132,9 +133,12 @@ def _name_notes(table: Table, counts: _Counts, side: int, kept: Mapping[str, str
 def read_training(path: Path) -> Job[Training]:
     """Read `id, label, group` or `label, group, count`. Names are sorted ignoring letter case."""
     notes: list[str] = []
+    sizes: Counter[str] = Counter()
     with (yield from open_table(path, _SHAPE)) as table:
         itemised = table.find(*COUNT) is None
-        counts = yield from (_count_items(table, notes) if itemised else _stated_counts(table))
+        counts = yield from (
+            _count_items(table, notes, sizes) if itemised else _stated_counts(table)
+        )
     labels, groups = _spellings(counts, 0), _spellings(counts, 1)
     check_limit(table, len(labels), MAX_LABELS, "labels")
     check_limit(table, len(groups), MAX_GROUPS, "groups")
@@ -149,4 +153,6 @@ def read_training(path: Path) -> Job[Training]:
         if count:
             matrix[label_place[key_of(label)], group_place[key_of(group)]] += count
     notes += _name_notes(table, counts, 0, labels) + _name_notes(table, counts, 1, groups)
-    return Training(str(path), tuple(labels.values()), tuple(groups.values()), matrix, tuple(notes))
+    group_sizes = np.array([sizes[key] for key in groups]) if itemised else None
+    names = tuple(labels.values()), tuple(groups.values())
+    return Training(str(path), *names, matrix, tuple(notes), group_sizes)

@@ -38,6 +38,13 @@ def signed(value: float, decimals: int = 2) -> str:
     return f"{value:z.{decimals}f}".replace("-", "−")
 
 
+def percent(share: float, decimals: int = 1) -> str:
+    """Return a share, never rounded to 0% or 100% unless it is that."""
+    while decimals < 4 and 0 < share < 1 and round(100 * share, decimals) in (0, 100):
+        decimals += 1
+    return f"{share:.{decimals}%}"
+
+
 def _power_of_ten(value: float) -> str:
     digits, exponent = f"{value:.1e}".split("e")
     return f"{digits.replace('-', '−')}\u00a0×\u00a010{str(int(exponent)).translate(_SUPERSCRIPT)}"

@@ -1,0 +1,95 @@
+"""An analyst's files, read and checked against each other."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from engine.amplification.bias import DataBias, data_bias
+from engine.amplification.decoders.protocol import Decoder, Decoding
+from engine.amplification.inputs import Labelled, MultiLabelScores, Training
+from engine.amplification.request import Files
+from engine.files.label_tables import read_labelled, read_training, table_kind
+from engine.files.score_tables import read_scores
+from engine.jobs import Job, Progress
+
+PREDICTIONS_ONLY = "predictions"
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """A model's predictions and, if it gave scores, the means to change them."""
+
+    layout: str
+    predictions: Labelled
+    multi_label: bool
+    notes: tuple[str, ...]
+    were_probabilities: bool = False
+    decoder: Decoder | None = None
+    decoding: Decoding | None = None
+    device: str = "CPU"
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    files: Files
+    training: Training
+    data_bias: DataBias
+    output: Output | None = None
+    gold: Labelled | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        parts = (self.training, self.output, self.gold)
+        return tuple(note for part in parts if part for note in part.notes)
+
+
+def _read_output(
+    path: Path, training: Training, group_role: str, device: str, *, needs_scores: bool
+) -> Job[Output]:
+    if not needs_scores and table_kind(path) != "scores":
+        predictions = yield from read_labelled(path, training)
+        several = bool((predictions.has_label.sum(axis=1) > 1).any())
+        return Output(PREDICTIONS_ONLY, predictions, several, predictions.notes)
+    scores = yield from read_scores(path, training, group_role=group_role)
+    yield Progress("Decoding the scores")
+    # These import scipy, which would delay the window.
+    from engine.amplification.arrays import choose_arrays
+    from engine.amplification.decoders.layouts import DECODERS
+
+    arrays = choose_arrays(device, len(scores.ids) * training.counts.size)
+    yield Progress("Decoding the scores", device=arrays.label)
+    decoder = DECODERS[type(scores)](scores, training.counts.shape, arrays)
+    decoding = decoder.decode(np.zeros(training.counts.shape))
+    return Output(
+        scores.layout,
+        decoder.predictions(decoding),
+        isinstance(scores, MultiLabelScores),
+        scores.notes,
+        scores.were_probabilities,
+        decoder,
+        decoding,
+        arrays.label,
+    )
+
+
+def open_case(
+    files: Files, *, keep: Case | None = None, device: str = "auto", needs_scores: bool = False
+) -> Job[Case]:
+    """Read the files. The training table and output of `keep` are used as they are."""
+    assert files.training
+    if keep:
+        case = replace(keep, files=files, gold=None)
+    else:
+        training = yield from read_training(files.training)
+        case = Case(files, training, data_bias(training))
+    if files.output and not case.output:
+        job = _read_output(
+            files.output, case.training, files.group_role, device, needs_scores=needs_scores
+        )
+        case = replace(case, output=(yield from job))
+    if files.gold and case.output:
+        ids, roles = case.output.predictions.ids, tuple(case.output.predictions.roles)
+        gold = yield from read_labelled(files.gold, case.training, ids=ids, roles=roles)
+        case = replace(case, gold=gold)
+    return case
