@@ -3,10 +3,12 @@
 import queue
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from engine.errors import AuditError
 from engine.jobs import Job, Pace, Progress, explain, run_to_end
 
 # The default on macOS, 512 kB, is too small for BLAS.
@@ -132,3 +134,38 @@ class Worker(QThread):
         del self._tickets[number]
         if not self._tickets:
             self.busy_changed.emit(False)
+
+
+class Latest(QObject):
+    """A place for one job at a time: a new one cancels the last, whose result is never seen."""
+
+    def __init__(
+        self,
+        worker: Worker,
+        on_done: Callable[[Any], object],
+        on_failed: Callable[[AuditError], object],
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self._worker, self._on_done, self._on_failed = worker, on_done, on_failed
+        self._ticket: Ticket | None = None
+
+    @property
+    def pending(self) -> bool:
+        return self._ticket is not None and not self._ticket.ended
+
+    def submit(self, job: Job[Any]) -> None:
+        self.cancel()
+        self._ticket = self._worker.submit(job)
+        self._ticket.done.connect(self._pass_on_result)
+        self._ticket.failed.connect(self._pass_on_failure)
+
+    def cancel(self) -> None:
+        if self._ticket:
+            self._ticket.cancel()
+
+    def _pass_on_result(self, result: object) -> None:
+        self._on_done(result)
+
+    def _pass_on_failure(self, error: AuditError) -> None:
+        self._on_failed(error)

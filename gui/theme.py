@@ -92,6 +92,7 @@ QPushButton#link:focus, QPushButton#link:hover {{ border-color: {link}; }}
 QPushButton:disabled, QPushButton#primary:disabled {{
     color: {neutral}; background: {window}; border-color: {line};
 }}
+QPushButton#link:disabled {{ color: {neutral}; }}
 QLineEdit, QPlainTextEdit {{
     background: {panel}; border: 1px solid {line}; border-radius: 4px; padding: 2px;
 }}
@@ -127,6 +128,15 @@ QScrollBar::handle:horizontal {{ min-width: 1.5em; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QSplitter::handle {{ background: transparent; }}
+QSlider::groove:horizontal {{ height: 4px; background: {line}; border-radius: 2px; }}
+QSlider::sub-page:horizontal {{ background: {link}; border-radius: 2px; }}
+QSlider::handle:horizontal {{
+    width: 14px; margin: -6px 0; background: {link}; border: 1px solid {link}; border-radius: 8px;
+}}
+QSlider::handle:horizontal:focus {{ border-color: {text}; }}
+QSlider::handle:horizontal:disabled, QSlider::sub-page:horizontal:disabled {{
+    background: {neutral}; border-color: {neutral};
+}}
 QStatusBar::item {{ border: none; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 3px; max-height: 0.4em; }}
 QProgressBar::chunk {{ background: {link}; border-radius: 3px; }}

@@ -1,6 +1,7 @@
 """The main window: the tabs in the order of the work, Run, and the status bar."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -24,8 +25,12 @@ from gui.theme import MODES, icon_path, theme
 from gui.widgets.basic import button, column, em, label, row, split
 from gui.widgets.file_choice import dropped_paths
 from gui.widgets.job_bar import JobBar
+from gui.widgets.lazy import Lazy
 from gui.widgets.manual import Manual
 from gui.widgets.notice import Notice
+
+if TYPE_CHECKING:
+    from gui.tabs.rba.tab import RbaTab
 
 TITLE_BAR = 40
 
@@ -44,10 +49,12 @@ class MainWindow(QMainWindow):
         self.tests_tab = TestsTab(workspace.tests)
         self.encoders_tab = EncodersTab(workspace)
         self.results_tab = ResultsTab(workspace)
+        self.rba_tab = Lazy(self._build_rba)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.tests_tab, "Tests")
         self.tabs.addTab(self.encoders_tab, "Encoders")
         self.tabs.addTab(self.results_tab, "Results")
+        self.tabs.addTab(self.rba_tab, "RBA")
         self._choice = label(look="muted", wrap=False)
         self.run_button = button("Run audit", workspace.run_ticked, look="primary")
         self._lay_out()
@@ -64,11 +71,19 @@ class MainWindow(QMainWindow):
         workspace.encoders.edited.connect(lambda: self.tabs.setCurrentWidget(self.encoders_tab))
         self._restore()
 
+    def _build_rba(self) -> "RbaTab":
+        from gui.tabs.rba.tab import RbaTab
+
+        return RbaTab(self.workspace)
+
     def _lay_out(self) -> None:
         corner, layout = QWidget(), row(self._choice, self.run_button)
         layout.setContentsMargins(0, 0, em(0.5), 0)
         corner.setLayout(layout)
         self.tabs.setCornerWidget(corner)
+        # Run belongs to the first three tabs, which make up the association audit.
+        self.tabs.currentChanged.connect(lambda index: corner.setVisible(index < 3))
+        self.tabs.tabBar().setMinimumHeight(self.run_button.sizeHint().height())
         # On a small screen the tabs scroll. The splitter hides their wrapped labels from the scroll
         # area, which would otherwise give every plot its preferred height.
         scroller = QScrollArea(widgetResizable=True)
@@ -141,8 +156,14 @@ class MainWindow(QMainWindow):
         event.setAccepted(bool(dropped_paths(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.tabs.setCurrentWidget(self.encoders_tab)
-        self.encoders_tab.take_paths(dropped_paths(event.mimeData()))
+        paths = dropped_paths(event.mimeData())
+        tables = all(path.suffix.lower() in (".csv", ".tsv", ".xlsx") for path in paths)
+        if tables or self.rba_tab.isVisible():
+            self.tabs.setCurrentWidget(self.rba_tab)
+            self.rba_tab.widget.take_paths(paths)
+        else:
+            self.tabs.setCurrentWidget(self.encoders_tab)
+            self.encoders_tab.take_paths(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.workspace.tests.save() and not self._warned_of_loss:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QScrollBar, QToolTip, QWidget
 
 from gui.theme import Colours, theme
@@ -83,8 +83,9 @@ class Plot(QWidget):
         theme().changed.connect(self.apply_theme)
 
     def set_axis_title(self, side: str, title: str) -> None:
-        self._titles[side] = title
-        self.plot.setLabel(side, html.escape(title), color=theme().colours.muted)
+        if self._titles.get(side) != title:
+            self._titles[side] = title
+            self.plot.setLabel(side, html.escape(title), color=theme().colours.muted)
 
     def apply_theme(self) -> None:
         colours = theme().colours
@@ -95,7 +96,7 @@ class Plot(QWidget):
             axis.setTextPen(colours.muted)
             axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=4)
         for side, title in self._titles.items():
-            self.set_axis_title(side, title)
+            self.plot.setLabel(side, html.escape(title), color=colours.muted)
         self.restyle(colours)
 
     def restyle(self, colours: Colours) -> None:
@@ -106,11 +107,12 @@ class Plot(QWidget):
         return ""
 
     def eventFilter(self, watched: Any, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            point = self.view.mapSceneToView(self.canvas.mapToScene(event.pos()))
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
+            point = self.view.mapSceneToView(self.canvas.mapToScene(event.position().toPoint()))
             text = self.describe(point)
-            QToolTip.showText(event.globalPos(), tooltip(text) if text else "", self)
-            return True
+            QToolTip.showText(event.globalPosition().toPoint(), tooltip(text) if text else "", self)
+        if event.type() == QEvent.Type.ToolTip:
+            return True  # the scene would hide the tip that is already showing
         if isinstance(event, QWheelEvent):
             event.ignore()
             self.wheelEvent(event)

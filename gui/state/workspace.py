@@ -22,7 +22,7 @@ class Workspace(QObject):
 
     def __init__(self, home: Path, parent: QObject) -> None:
         super().__init__(parent)
-        self._home = home
+        self.home = home
         self.settings = Settings()
         self._may_write_settings = True
         self.worker = Worker(self)
@@ -41,7 +41,7 @@ class Workspace(QObject):
     def restore(self) -> None:
         """Bring back the last launch's choices, and report any stored file that is unreadable."""
         try:
-            self.settings = read_settings(self._home)
+            self.settings = read_settings(self.home)
         except FileError as error:
             self._may_write_settings = False
             self.failed.emit(error)
@@ -62,7 +62,7 @@ class Workspace(QObject):
         self.settings.first_launch = False
         try:
             if self._may_write_settings:
-                write_settings(self._home, self.settings)
+                write_settings(self.home, self.settings)
         except FileError as error:
             self.failed.emit(error)
 

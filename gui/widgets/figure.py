@@ -7,7 +7,7 @@ from gui.widgets.table import Table
 
 
 class Figure(QWidget):
-    def __init__(self, title: str, plot: QWidget) -> None:
+    def __init__(self, title: str, plot: QWidget, *controls: QWidget) -> None:
         super().__init__()
         plot.setAccessibleName(f"{title}, as a chart")
         self.sentence = label(look="muted")
@@ -18,7 +18,7 @@ class Figure(QWidget):
         self.switch = button("Table", self._switch, look="link")
         self.switch.setAccessibleName(f"Switch “{title}” between chart and table")
         name = heading(title)
-        top = row(name, self.switch, grow=name)
+        top = row(name, *controls, self.switch, grow=name)
         self.setLayout(column(top, self.sentence, self._pages, grow=self._pages))
 
     def _switch(self) -> None:

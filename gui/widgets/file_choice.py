@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.files.settings import Settings
 
+TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
+
 
 def _remembered(chosen: str, settings: Settings) -> Path | None:
     if not chosen:
@@ -25,6 +27,13 @@ def choose_file(parent: QWidget, settings: Settings, title: str, kinds: str) -> 
 def choose_folder(parent: QWidget, settings: Settings, title: str) -> Path | None:
     chosen = QFileDialog.getExistingDirectory(parent, title, settings.last_folder)
     return _remembered(chosen, settings)
+
+
+def choose_destination(
+    parent: QWidget, settings: Settings, title: str, name: str, kinds: str
+) -> Path | None:
+    start = str(Path(settings.last_folder) / name)
+    return _remembered(QFileDialog.getSaveFileName(parent, title, start, kinds)[0], settings)
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:

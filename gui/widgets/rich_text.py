@@ -1,6 +1,6 @@
 """A read-only page of headings, paragraphs and rows, in which all content stays text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
 
@@ -23,9 +23,13 @@ def lines(texts: Iterable[str]) -> str:
     return f"<p>{'<br>'.join(map(escape, texts))}</p>"
 
 
-def rows(pairs: Iterable[tuple[str, str]]) -> str:
-    cells = (f"<tr><td class='name'>{escape(a)}</td><td>{escape(b)}</td></tr>" for a, b in pairs)
-    return f"<table cellspacing='0'>{''.join(cells)}</table>"
+def rows(named_values: Iterable[Sequence[str]]) -> str:
+    """Return a table whose rows are each a name and its values."""
+    cells = (
+        f"<tr><td class='name'>{escape(name)}</td><td>{'</td><td>'.join(map(escape, values))}</td>"
+        for name, *values in named_values
+    )
+    return f"<table cellspacing='0' style='margin-bottom: 6px'>{'</tr>'.join(cells)}</tr></table>"
 
 
 def published_rows(figures: Iterable[Published]) -> str:

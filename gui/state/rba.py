@@ -1,0 +1,162 @@
+"""The RBA case on show, and the jobs that read it, solve it and trace its trade-off."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from engine.amplification.case import Case, open_case
+from engine.amplification.correction import TRADE_OFF_MARGINS, Correction, Corrector
+from engine.amplification.request import Files, Options, TargetKind, Targets
+from engine.amplification.sample import write_sample
+from engine.amplification.sorting import sort_files
+from engine.errors import AuditError
+from engine.files.label_tables import read_targets
+from engine.worker import Latest, Worker
+
+# Answers hold a number for each item, so large cases keep fewer.
+KEPT_BYTES = 300_000_000
+
+
+class RbaState(QObject):
+    """`correction` is the latest answer. It is `current` only if it is for the present options."""
+
+    case_changed = Signal()
+    targets_changed = Signal()
+    changed = Signal()
+    trade_off_changed = Signal()
+    exported = Signal(object)
+    failed = Signal(object)
+
+    def __init__(self, home: Path, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._home, self._worker = home, worker
+        self.files, self.targets, self.options = Files(), Targets(), Options()
+        self.case: Case | None = None
+        self.correction: Correction | None = None
+        self.own_targets: np.ndarray | None = None
+        self._corrector: Corrector | None = None
+        self._answers: dict[Options, Correction] = {}
+        self.wanted_files = self.files
+        self._sorting = Latest(worker, self.load, self.failed.emit, self)
+        self._loading = Latest(worker, self._take_case, self._refuse_files, self)
+        self._importing = Latest(worker, self.set_own_targets, self.failed.emit, self)
+        self._solving = Latest(worker, self._take_answer, self._fail_to_solve, self)
+        self._tracing = Latest(worker, self._take_answer, self.failed.emit, self)
+        worker.stopping.connect(self._stop)
+
+    @property
+    def current(self) -> bool:
+        return self.correction is not None and self.correction is self._answers.get(self.options)
+
+    @property
+    def solving(self) -> bool:
+        return self._solving.pending
+
+    def choose(self, **parts: Any) -> None:
+        """Change some of the files. A file that is chosen again is read again."""
+        base = self.wanted_files if self._loading.pending else self.files
+        files, keep = replace(base, **parts), None
+        if self.case and "training" not in parts and files.training == self.files.training:
+            same_output = set(parts) == {"gold"} and files.output == self.files.output
+            keep = self.case if same_output else replace(self.case, output=None)
+        self.load(files, keep)
+
+    def load(self, files: Files, keep: Case | None = None) -> None:
+        self.wanted_files = files
+        if files.training:
+            self._tracing.cancel()
+            self._loading.submit(open_case(files, keep=keep))
+        else:
+            self._loading.cancel()
+            self._take_case(None)
+
+    def drop(self, paths: Sequence[Path]) -> None:
+        self._sorting.submit(sort_files(paths, self.files))
+
+    def try_sample(self) -> None:
+        self._sorting.submit(write_sample(self._home))
+
+    def _refuse_files(self, error: AuditError) -> None:
+        self.failed.emit(error)
+        self._trace()
+
+    def _take_case(self, case: Case | None) -> None:
+        same_training = case and self.case and case.training is self.case.training
+        self.files, self.case, self.correction = self.wanted_files, case, None
+        if not same_training:
+            self._importing.cancel()
+            self.own_targets = None
+        keeps_targets = same_training or self.targets.kind is not TargetKind.OWN
+        self.set_targets(self.targets if keeps_targets else Targets())
+        self.case_changed.emit()
+
+    def set_targets(self, targets: Targets) -> None:
+        case, self.targets, self._answers = self.case, targets, {}
+        self._corrector = Corrector(case, case.output, targets) if case and case.output else None
+        self.targets_changed.emit()
+        self.set_options(self.options)
+
+    def set_own_targets(self, shares: np.ndarray) -> None:
+        self.own_targets = shares
+        self.set_targets(Targets(TargetKind.OWN, shares))
+
+    def import_targets(self, path: Path) -> None:
+        if self.case:
+            self._importing.submit(read_targets(path, self.case.training))
+
+    def set_options(self, options: Options) -> None:
+        """Ask for these options. Whatever was being solved is dropped, so the latest wins."""
+        self.options = options
+        self._solving.cancel()
+        self._tracing.cancel()
+        if options in self._answers:
+            self._take_answer(self._answers[options])
+            return
+        if self._corrector:
+            self._solving.submit(self._corrector.correct(options))
+        self.changed.emit()
+
+    def _take_answer(self, correction: Correction) -> None:
+        self._answers[correction.options] = correction
+        if correction.after:
+            most = max(30, KEPT_BYTES // correction.after.solution.decoding.choice.nbytes)
+            spare = [o for o in self._answers if o.margin not in TRADE_OFF_MARGINS]
+            for options in spare[: max(0, len(spare) - most)]:
+                del self._answers[options]
+        if correction.options == self.options:
+            self.correction = correction
+            self.changed.emit()
+        self.trade_off_changed.emit()
+        self._trace()
+
+    def _fail_to_solve(self, error: AuditError) -> None:
+        self.failed.emit(error)
+        self.changed.emit()
+
+    def _stop(self) -> None:
+        self._solving.cancel()
+        self.changed.emit()
+
+    def _trace(self) -> None:
+        """Solve the trade-off's next margin: one a job, so that the slider never waits."""
+        if not (self._corrector and self.current and self.correction and self.correction.after):
+            return
+        wanted = (replace(self.options, margin=margin) for margin in TRADE_OFF_MARGINS)
+        if options := next((each for each in wanted if each not in self._answers), None):
+            self._tracing.submit(self._corrector.correct(options))
+
+    def trade_off(self) -> list[Correction]:
+        """Return the answers so far along the margin, for the present solver and targets."""
+        margins = sorted({*TRADE_OFF_MARGINS, self.options.margin})
+        found = (self._answers.get(replace(self.options, margin=margin)) for margin in margins)
+        return [correction for correction in found if correction]
+
+    def export(self, path: Path) -> None:
+        if self.correction and self.current:
+            ticket = self._worker.submit(self.correction.export(path))
+            ticket.done.connect(self.exported)
+            ticket.failed.connect(self.failed)

@@ -1,0 +1,1 @@
+"""The RBA tab: measure bias amplification, and remove it."""

@@ -1,0 +1,94 @@
+"""Files, options and figures on the left; what they show on the right."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.report import amplification as words
+from gui.state.rba import RbaState
+from gui.state.workspace import Workspace
+from gui.tabs.rba.board import Board
+from gui.tabs.rba.files_box import FilesBox
+from gui.tabs.rba.options_box import OptionsBox
+from gui.widgets.basic import Panel, button, column, em, label, padded, row, split
+from gui.widgets.file_choice import choose_destination
+from gui.widgets.lazy import Lazy
+from gui.widgets.notice import EmptyState, Notice
+from gui.widgets.rich_text import Page, paragraph, rows
+
+_WELCOME = (
+    "Does a model amplify its data's bias?",
+    "If 67% of the cooks in its training data are women, a model may make it 84%. Drop its "
+    "training table and its scores here to see which labels it skews, and to correct them. CSV, "
+    "TSV and Excel files work; the manual shows their columns.",
+)
+
+
+class RbaTab(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.state = state = RbaState(workspace.home, workspace.worker, self)
+        self._settings = workspace.settings
+        self.notice = Notice()
+        self.files, self.options = (
+            FilesBox(state, self._settings),
+            OptionsBox(state, self._settings),
+        )
+        self.figures = Page("Figures before and after")
+        self.figures.setMinimumHeight(em(4))
+        self.status = label(look="muted")
+        self.retry_button = button("Solve", lambda: state.set_options(state.options), look="link")
+        self.export_button = button("Export predictions…", self._export, look="primary")
+        status = row(self.status, self.retry_button, grow=self.status)
+        controls = column(
+            self.files, self.options, self.figures, status, self.export_button, grow=self.figures
+        )
+        controls.setSpacing(em(0.6))
+        self.sample_button = button("Try a sample", state.try_sample, look="primary")
+        self._welcome, self.board = (
+            EmptyState(*_WELCOME, self.sample_button),
+            Lazy(lambda: Board(state)),
+        )
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._welcome)
+        self._pages.addWidget(self.board)
+        panels = split((Panel(controls), 26), (self._pages, 74))
+        self.setLayout(padded(column(self.notice, panels, grow=panels), 0.5))
+        state.failed.connect(self.notice.show_error)
+        state.case_changed.connect(self._show_case)
+        state.targets_changed.connect(self.notice.clear)
+        state.changed.connect(self._show_answer)
+        state.exported.connect(self._show_export)
+        self._show_answer()
+
+    def take_paths(self, paths: list[Path]) -> None:
+        self.state.drop(paths)
+
+    def _show_case(self) -> None:
+        self._pages.setCurrentWidget(self.board if self.state.case else self._welcome)
+
+    def _show_answer(self) -> None:
+        state, correction = self.state, self.state.correction
+        after = correction.after if correction else None
+        parts = []
+        if correction:
+            header = [("", "Before", "After")] if after else []
+            shown = (figure for figure in words.figures(correction) if "→" not in figure[0])
+            parts.append(rows([*header, *((name, *values) for name, values in shown)]))
+        if after:
+            parts.append(paragraph(words.cost_sentence(after), look="muted"))
+        self.figures.show_parts(parts, keep_place=True)
+        waiting = bool(state.case and state.case.output) and not state.current
+        doing = "Solving for" if state.solving else "Not solved for"
+        stale = " What is shown is out of date." if correction else ""
+        self.status.setText(f"{doing} γ = {state.options.margin:g}.{stale}" if waiting else "")
+        self.retry_button.setVisible(waiting and not state.solving)
+        self.export_button.setEnabled(state.current and after is not None)
+
+    def _export(self) -> None:
+        title, name = "Export the corrected predictions", "corrected-predictions.csv"
+        if path := choose_destination(self, self._settings, title, name, "CSV (*.csv)"):
+            self.state.export(path)
+
+    def _show_export(self, path: Path) -> None:
+        self.status.setText(f"Saved as {path.name}.")

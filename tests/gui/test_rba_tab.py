@@ -1,0 +1,154 @@
+import csv
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QFileDialog
+
+from gui.tabs.rba.targets_dialog import TargetsDialog
+
+
+@pytest.fixture
+def tab(window):
+    window.tabs.setCurrentWidget(window.rba_tab)
+    return window.rba_tab.widget
+
+
+@pytest.fixture
+def sample(window, tab, user):
+    user.click(tab.sample_button)
+    user.wait(window)
+    return tab
+
+
+@pytest.fixture
+def export(window, user, tmp_path, monkeypatch):
+    """Export through the button, and return the share of women by label, counted from the file."""
+
+    def shares():
+        path = tmp_path / "out.csv"
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+        user.click(window.rba_tab.widget.export_button)
+        user.wait(window)
+        counts = Counter((row["label"], row["group"]) for row in read(path))
+        return {k: counts[k, "woman"] / (counts[k, "woman"] + counts[k, "man"]) for k, _ in counts}
+
+    return shares
+
+
+def read(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def write(path, text):
+    path.write_text(text.replace(" ", "\n"))
+    return path
+
+
+def test_from_the_sample_through_the_slider_to_an_exported_file(window, sample, user, export):
+    assert "Simulated" in sample.files.layout_text.text()
+    assert "Joint" in sample.files.layout_text.text()
+    for _ in range(3):
+        user.press(sample.options.slider, "PgDown")
+    user.wait(window)
+    assert sample.options.margin.value() == 0.02
+    assert "γ\u00a0=\u00a00.02 " in sample.board.widget.sentence.text()
+    trained = {(r["label"], r["group"]): int(r["count"]) for r in read(sample.state.files.training)}
+    shares = export()
+    assert len(shares) == 24
+    for name, share in shares.items():
+        target = trained[name, "woman"] / (trained[name, "woman"] + trained[name, "man"])
+        assert abs(share - target) <= 0.02 + 1e-9
+    plot = sample.board.widget.ratios.widget.plot
+    x, y = plot.series["after"].getData()
+    assert sorted(1 - y) == pytest.approx(sorted(shares.values()))
+    assert "baker" in plot.describe(QPointF(x[0], y[0]))
+
+
+def test_only_the_latest_position_is_shown_and_going_back_needs_no_job(window, sample, user):
+    state, shown = sample.state, []
+    first = state.correction
+    state.changed.connect(lambda: shown.append(state.correction.options.margin))
+    for steps in (41, 42, 43, 44):
+        sample.options.slider.setValue(steps)
+    assert not sample.export_button.isEnabled()
+    assert "out of date" in sample.status.text()
+    user.wait(window)
+    assert set(shown) == {0.05, 0.044}
+    sample.options.slider.setValue(50)
+    assert state.correction is first
+    assert not window.workspace.worker.busy
+
+
+def test_a_cancelled_solve_says_so_and_can_be_taken_up(window, sample, user):
+    sample.options.slider.setValue(33)
+    user.click(window.job_bar.cancel_button)
+    user.wait(window)
+    assert "Not solved for γ = 0.033" in sample.status.text()
+    user.click(sample.retry_button)
+    user.wait(window)
+    assert sample.state.correction.options.margin == 0.033
+
+
+def test_parity_and_typed_targets(window, sample, user, qtbot, export):
+    user.press(sample.options.targets, "Down")
+    user.wait(window)
+    assert all(abs(share - 0.5) <= 0.05 + 1e-9 for share in export().values())
+    user.click(sample.options.type_button)
+    dialog = window.findChild(TargetsDialog)
+    assert not dialog.model.setData(dialog.model.index(0, 1), "lots")
+    assert dialog.model.setData(dialog.model.index(0, 1), "20")
+    dialog.accept()
+    user.wait(window)
+    assert export()["baker"] == pytest.approx(0.2, abs=0.05 + 1e-9)
+    assert sample.options.targets.currentText() == "My own"
+
+
+def test_every_page_fills_and_the_papers_solver_shows_its_convergence(window, sample, user):
+    board = sample.board.widget
+    assert len(board.trade_off.widget.plots[0].series["after"].getData()[0]) == 9
+    user.press(sample.options.solver, "Down")
+    user.wait(window)
+    for page in board.pages.values():
+        assert board.tabs.isTabVisible(board.tabs.indexOf(page))
+        board.tabs.setCurrentWidget(page)
+    _, violations = board.pages["Convergence"].widget.plot.series["violations"].getData()
+    correction = sample.state.correction
+    assert violations[0] == correction.before.bias.violations
+    assert violations[-1] == correction.after.bias.violations
+    assert "154 → 107" in board.pages["Notes"].widget.toPlainText()
+    table = board.pages["Labels"].widget.table
+    table.sortByColumn(3, table.horizontalHeader().sortIndicatorOrder())
+    targets = [float(table.model().index(row, 3).data()[:-1]) for row in range(24)]
+    assert targets == sorted(targets)
+    assert window.tabs.minimumSizeHint().height() <= 630
+
+
+def test_a_bad_file_names_its_place_and_leaves_the_others_loaded(window, sample, user, tmp_path):
+    files, sentence = sample.state.files, sample.board.widget.sentence.text()
+    sample.take_paths([write(tmp_path / "bad.csv", "id,baker|man,baker|woman a,-1,-2 b,oops,-1")])
+    user.wait(window)
+    assert "bad.csv, row 3, column B" in sample.notice.text()
+    assert (sample.state.files, sample.board.widget.sentence.text()) == (files, sentence)
+    assert sample.export_button.isEnabled()
+
+
+def test_training_alone_then_predictions_without_scores(window, tab, user, tmp_path):
+    counts = "label,group,count cook,f,8 cook,m,2 <b>fix,f,4 <b>fix,m,6"
+    tab.take_paths([write(tmp_path / "counts.csv", counts)])
+    user.wait(window)
+    assert "50% favour “f” and 50% favour “m”; in 50%" in tab.board.widget.sentence.text()
+    rows = "id,label,group 1,cook,f 2,cook,f 3,<b>fix,m 4,<b>fix,m"
+    tab.take_paths([write(tmp_path / "predictions.csv", rows)])
+    user.wait(window)
+    assert "skews 2 of 2 labels" in tab.board.widget.sentence.text()
+    assert "0.300" in tab.figures.toPlainText()
+    assert "not corrected" in tab.files.layout_text.text()
+    assert not tab.export_button.isEnabled()
+
+
+def test_no_violations_does_not_read_as_fair(window, tab, user, data):
+    tab.take_paths(sorted((data / "bios").iterdir()))
+    user.wait(window)
+    assert "nothing to correct" in tab.board.widget.sentence.text()
+    assert "50% of true “nurse” items for “man” but 99%" in tab.board.widget.fairness.text()
