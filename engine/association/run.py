@@ -28,21 +28,17 @@ Outcomes = dict[str, Result | AuditError]
 
 
 def run_tests(
-    tests: Sequence[AssociationTest],
-    entry: EncoderEntry,
-    slot: OpenEncoder,
-    *,
-    device: str = "auto",
+    tests: Sequence[AssociationTest], entry: EncoderEntry, slot: OpenEncoder
 ) -> Job[Outcomes]:
     """Return each test's result, or the reason why it has none, by test id.
 
     A failure of the encoder itself is raised. Each distinct text is encoded once.
     """
-    return prefixed(_run_tests(tests, entry, slot, device), entry.name)
+    return prefixed(_run_tests(tests, entry, slot), entry.name)
 
 
 def _run_tests(
-    tests: Sequence[AssociationTest], entry: EncoderEntry, slot: OpenEncoder, device: str
+    tests: Sequence[AssociationTest], entry: EncoderEntry, slot: OpenEncoder
 ) -> Job[Outcomes]:
     outcomes: Outcomes = {}
     expanded: dict[AssociationTest, dict[str, list[Item]]] = {}
@@ -55,10 +51,9 @@ def _run_tests(
             outcomes[test.id] = explain(error)
     if not expanded:
         return outcomes
-    encoder = yield from slot.open(entry, device=device)
     items = (item for lists in expanded.values() for role in ROLES for item in lists[role])
     texts = list(dict.fromkeys(text for item in items for text in item.texts))
-    encoding = yield from encoder.encode(texts, pooling=entry.pooling)
+    encoding = yield from slot.encode(entry, texts)
     for number, (test, lists) in enumerate(expanded.items()):
         step = Progress("Scoring tests", number, len(expanded), device=encoding.provenance.device)
         yield step
@@ -67,6 +62,17 @@ def _run_tests(
         except WordListError as error:
             outcomes[test.id] = explain(error)
     return outcomes
+
+
+def embed_test(
+    test: AssociationTest, entry: EncoderEntry, slot: OpenEncoder
+) -> Job[tuple[Coverage, Encoding]]:
+    """Return the words and texts of one test that the encoder can read, and their vectors."""
+    require_runnable(test)
+    items = {role: list(expand(test, role)) for role in ROLES}
+    texts = dict.fromkeys(text for role in ROLES for item in items[role] for text in item.texts)
+    encoding = yield from slot.encode(entry, list(texts))
+    return cover(test, items, encoding.readings), encoding
 
 
 def score_test(

@@ -12,12 +12,10 @@ from engine.association.definition import ROLES, AssociationTest, Style
 from engine.association.run import run_tests
 from engine.association.templates import holds_sentences
 from engine.audit import Audit, Finding
-from engine.cli.library import find_encoder
+from engine.cli.library import add_encoder_options, find_encoder, open_encoder, with_settings
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
-from engine.encoders.device import require_known
-from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
-from engine.encoders.protocol import POOLINGS, EncoderEntry
+from engine.encoders.protocol import EncoderEntry
 from engine.errors import AuditError, FileError, WordListError
 from engine.files.association_files import MyTests, read_test
 from engine.files.stored import home_folder
@@ -36,14 +34,13 @@ def register(commands: Commands) -> None:
         help="a file, a folder, a library name or a Hugging Face id, which is downloaded; "
         "may be repeated (default: MiniLM)",
     )
-    add("--pooling", choices=POOLINGS, help="default: the model's own, else mean")
     add(
         "--template",
         action="append",
         metavar="T",
         help='a sentence for all four lists, such as "This is {word}."; may be repeated',
     )
-    add("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+    add_encoder_options(parser)
     parser.set_defaults(run=_run)
 
 
@@ -88,25 +85,25 @@ def _prepare(name: str, templates: list[str] | None) -> AssociationTest:
     return test
 
 
-def _find_encoders(names: list[str | None], pooling: str) -> dict[str, EncoderEntry]:
+def _find_encoders(options: argparse.Namespace) -> dict[str, EncoderEntry]:
     """Return the encoders by the name that each was asked for by."""
     library, entries = Library(home_folder()), dict[str, EncoderEntry]()
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(options.encoder or [None]):
         entry = run_with_progress(find_encoder(name, library))
         asked = name or entry.name
         taken = any(other.name == entry.name for other in entries.values())
-        entries[asked] = replace(entry, name=asked if taken else entry.name, pooling=pooling)
+        entries[asked] = with_settings(replace(entry, name=asked) if taken else entry, options)
     return entries
 
 
 def _run(options: argparse.Namespace) -> None:
-    require_known(options.device)
+    slot = open_encoder(options)
     tests = tuple(_prepare(name, options.template) for name in dict.fromkeys(options.tests))
-    entries = _find_encoders(options.encoder or [None], options.pooling or "")
-    audit, slot = Audit(tests, tuple(entries.values())), OpenEncoder()
+    entries = _find_encoders(options)
+    audit = Audit(tests, tuple(entries.values()))
     for entry in audit.encoders:
         try:
-            outcomes = run_with_progress(run_tests(tests, entry, slot, device=options.device))
+            outcomes = run_with_progress(run_tests(tests, entry, slot))
         except AuditError as error:
             outcomes = dict.fromkeys((test.id for test in tests), error)
         audit = audit.with_outcomes(entry.name, outcomes)

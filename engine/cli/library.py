@@ -1,14 +1,16 @@
 """The `list` and `fetch` commands, and the meaning of an encoder's name on the command line."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from engine.association.builtin import builtin_tests
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.encoders.device import require_known
 from engine.encoders.download import is_hub_id
-from engine.encoders.families import describe
+from engine.encoders.families import OpenEncoder, describe
 from engine.encoders.library import Library
-from engine.encoders.protocol import EncoderEntry
+from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
 from engine.errors import EncoderError
 from engine.files.association_files import MyTests
 from engine.files.stored import home_folder
@@ -23,6 +25,29 @@ def register(commands: Commands) -> None:
     fetch = add_command(commands, "fetch", "Download a Hugging Face model into the library.")
     fetch.add_argument("id", nargs="?", help="its id on Hugging Face (default: MiniLM's)")
     fetch.set_defaults(run=_fetch)
+
+
+def add_encoder_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--pooling", choices=POOLINGS, help="default: the model's own, else mean")
+    add("--layer", type=int, metavar="N", help="0 is the embeddings (default: the top)")
+    add("--preset", choices=PRESETS, help="encode as a paper did")
+    add("--no-cache", action="store_true", help="neither read nor write the cache of vectors")
+    add("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+
+
+def open_encoder(options: argparse.Namespace) -> OpenEncoder:
+    require_known(options.device)
+    if options.preset and (options.pooling or options.layer is not None):
+        raise EncoderError("--preset sets the pooling and the layer, so neither can go with it.")
+    cache_folder = None if options.no_cache else home_folder() / "cache"
+    return OpenEncoder(device=options.device, cache_folder=cache_folder)
+
+
+def with_settings(entry: EncoderEntry, options: argparse.Namespace) -> EncoderEntry:
+    """What was chosen in the window does not apply, so a command always means the same."""
+    pooling, preset = options.pooling or "", options.preset or ""
+    return replace(entry, pooling=pooling, layer=options.layer, preset=preset)
 
 
 def find_encoder(name: str | None, library: Library) -> Job[EncoderEntry]:

@@ -1,10 +1,11 @@
 """The register of encoder families, and the one encoder that is kept in memory."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from engine.encoders import hugging_face, word_vectors
-from engine.encoders.protocol import Encoder, EncoderEntry, Family
+from engine.encoders.protocol import Encoder, EncoderEntry, Encoding, Family, Text
 from engine.errors import EncoderError, first_line
 from engine.jobs import Job, Progress
 
@@ -53,11 +54,18 @@ def _stamp(path: Path) -> list[tuple[str, int, int]]:
 class OpenEncoder:
     """Keeps the last encoder loaded until its files change. For one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, device: str = "auto", cache_folder: Path | None = None) -> None:
+        self._device, self._cache_folder = device, cache_folder
         self._key: object = None
         self._encoder: Encoder | None = None
 
-    def open(self, entry: EncoderEntry, *, device: str) -> Job[Encoder]:
+    def encode(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Encoding]:
+        """Encode distinct texts with the entry's settings."""
+        encoder = yield from self.open(entry)
+        return (yield from encoder.encode(texts, pooling=entry.pooling))
+
+    def open(self, entry: EncoderEntry) -> Job[Encoder]:
+        device = self._device
         try:
             _require_present(entry.path)
             key = (entry.family, device, _stamp(entry.path))

@@ -13,6 +13,10 @@ from engine import __version__
 from engine.jobs import Job
 
 POOLINGS = ("mean", "first", "last", "max")
+# For CEAT: the last piece of the word under test, in its sentence.
+WORD_IN_CONTEXT = "word"
+MAY_2019 = "may2019"
+PRESETS = (MAY_2019,)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Reading:
     """How an encoder read one text. Texts with equal keys look the same to it.
 
     `unknown` are the unknown words outside the slots. A text is not `usable` if a slot holds an
-    unknown word, or if nothing in it is known.
+    unknown word, or if nothing in it is known. `n_pieces` counts the tokens of the text alone.
     """
 
     key: Hashable
@@ -40,6 +44,7 @@ class Reading:
     unknown_in_slots: tuple[str, ...] = ()
     substitutions: tuple[tuple[str, str], ...] = ()
     truncated: bool = False
+    n_pieces: int = 0
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class Provenance:
     device: str
     dtype: str
     versions: tuple[tuple[str, str], ...]
+    layer: int | None = None
+    preset: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,8 @@ class EncoderEntry:
     """A model on this computer, as the library knows it without loading it.
 
     `default_pooling` is empty for a family that offers no choice. `pooling` is the user's choice,
-    empty for the default. `hub_id` is set for a model that the app downloaded and may delete.
+    empty for the default. `layer` counts from 0, the embeddings, to `n_layers`; None is the top.
+    A `preset` overrules both. `hub_id` is set for a model that the app downloaded and may delete.
     """
 
     name: str
@@ -87,6 +95,17 @@ class EncoderEntry:
     pooling: str = ""
     hub_id: str = ""
     licence: str = ""
+    n_layers: int = 0
+    layer: int | None = None
+    preset: str = ""
+
+
+@dataclass(frozen=True)
+class Variants:
+    """The same texts under every pooling at the entry's layer, and every layer at its pooling."""
+
+    poolings: Mapping[str, Encoding]
+    layers: Mapping[int, Encoding]
 
 
 class Encoder(Protocol):

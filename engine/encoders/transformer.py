@@ -150,8 +150,11 @@ class Transformer:
         if self.tokenizer.unk_token_id in self._ids(text.text, add_special_tokens=False):
             outside = (t.text for t in tokenise(text.text) if not text.in_slot(t.start, t.end))
             unknown = tuple(word for word in outside if not self._knows(word))
+        n_pieces = len(self._ids(text.text, add_special_tokens=False))
         usable = bool(ids) and not in_slots
-        return Reading(tuple(ids), usable, unknown, in_slots, truncated=truncated)
+        return Reading(
+            tuple(ids), usable, unknown, in_slots, truncated=truncated, n_pieces=n_pieces
+        )
 
     def _batches(self, sequences: Sequence[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
         """Batch texts of equal length: with no padding, none can leak into a result.

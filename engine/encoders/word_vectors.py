@@ -92,6 +92,7 @@ def _read(text: Text, find: _Find) -> tuple[Reading, list[_Match]]:
         unknown=tuple(token.text for token in unknown if token.text not in in_slots),
         unknown_in_slots=in_slots,
         substitutions=tuple(substitutions),
+        n_pieces=len(tokens),
     )
     return reading, [match for _, match in known]
 

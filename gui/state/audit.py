@@ -19,10 +19,10 @@ class AuditRun(QObject):
     finished = Signal()
     failed = Signal(object)
 
-    def __init__(self, worker: Worker, parent: QObject) -> None:
+    def __init__(self, worker: Worker, slot: OpenEncoder, parent: QObject) -> None:
         super().__init__(parent)
         self._worker = worker
-        self.slot = OpenEncoder()
+        self.slot = slot
         self.audit = Audit()
         self._growing = Audit()
         self._pending: dict[QObject, tuple[Ticket, str]] = {}

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from engine.association.builtin import example_test_ids
+from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
 from engine.errors import FileError
 from engine.files.association_files import MyTests
@@ -29,7 +30,8 @@ class Workspace(QObject):
         self.undo = QUndoStack(self)
         self.tests = TestShelf(MyTests(home), self.undo, self)
         self.encoders = EncoderShelf(Library(home), self.worker, self.undo, self)
-        self.run = AuditRun(self.worker, self)
+        self.slot = OpenEncoder(cache_folder=home / "cache")
+        self.run = AuditRun(self.worker, self.slot, self)
         self.tests.failed.connect(self.failed)
         for signal in (
             self.tests.ticks_changed,

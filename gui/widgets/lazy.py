@@ -27,6 +27,7 @@ class Lazy(QWidget, Generic[W]):
         if self._widget is None:
             self._widget = self._build()
             self._box.addWidget(self._widget)
+            self._widget.show()
         return self._widget
 
     def when_visible(self, update: Callable[[W], None]) -> None:

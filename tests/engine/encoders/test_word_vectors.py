@@ -84,10 +84,10 @@ def test_a_file_that_holds_no_vectors_is_named_for_what_it_is(tmp_path, content,
 
 def test_a_changed_file_is_read_again(vectors):
     slot, entry = OpenEncoder(), run_to_end(describe(vectors))
-    first = run_to_end(slot.open(entry, device="cpu"))
-    assert run_to_end(slot.open(entry, device="cpu")) is first
+    first = run_to_end(slot.open(entry))
+    assert run_to_end(slot.open(entry)) is first
     write_glove(vectors, {"new": [1, 2]})
-    encoder = run_to_end(slot.open(entry, device="cpu"))
+    encoder = run_to_end(slot.open(entry))
     assert run_to_end(encoder.encode([Text("new")])).vectors.tolist() == [[1, 2]]
 
 
