@@ -52,10 +52,10 @@ class Correction:
     before: Standing
     after: Corrected | None
 
-    def export(self, path: Path) -> Job[Path]:
+    def export(self, path: Path, *, targets_file: Path | None = None) -> Job[Path]:
         output, files = self.case.output, self.case.files
         assert output and output.decoder and self.after
-        for source in filter(None, (files.training, files.output, files.gold)):
+        for source in filter(None, (files.training, files.output, files.gold, targets_file)):
             if path.exists() and source.exists() and path.samefile(source):
                 raise FileError(f"{path} is one of the input files.", remedy="Choose another name.")
         yield Progress("Writing the predictions")

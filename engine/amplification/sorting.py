@@ -1,5 +1,6 @@
 """Which part each of several dropped tables plays."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,17 @@ from engine.files.label_tables import table_kind
 from engine.jobs import Job, Progress
 
 _BY_KIND = {"scores": "output", "counts": "training"}
-_BY_NAME = {"train": "training", "pred": "output", "gold": "gold", "truth": "gold", "true": "gold"}
+_BY_NAME = {
+    "train": "training",
+    "pred": "output",
+    **dict.fromkeys(("gold", "truth", "groundtruth", "true"), "gold"),
+}
+
+
+def _parts_named(path: Path) -> set[str]:
+    """Only the start of a word counts: "pretrained" and "constrained" name no training table."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", path.stem)]
+    return {part for start, part in _BY_NAME.items() if any(w.startswith(start) for w in words)}
 
 
 def sort_files(paths: Sequence[Path], loaded: Files) -> Job[Files]:
@@ -25,7 +36,7 @@ def sort_files(paths: Sequence[Path], loaded: Files) -> Job[Files]:
         yield Progress(f"Checking {path.name}")
         if (kind := table_kind(path)) == "targets":
             raise FileError(f"{path} holds targets.", remedy="Import it under Targets.")
-        named = {part for word, part in _BY_NAME.items() if word in path.stem.lower()}
+        named = _parts_named(path)
         part = _BY_KIND.get(kind) or (named.pop() if len(named) == 1 else "")
         if part and part not in placed:
             placed[part] = path

@@ -76,7 +76,8 @@ def _correct(arguments: argparse.Namespace) -> None:
     case = run_with_progress(open_case(files, device=arguments.device, needs_scores=True))
     correction = run_with_progress(_corrector(case, arguments.targets).correct(options))
     if arguments.out:
-        run_with_progress(correction.export(arguments.out))
+        own = Path(arguments.targets) if correction.target_kind is TargetKind.OWN else None
+        run_with_progress(correction.export(arguments.out, targets_file=own))
     if arguments.json:
         print_json(amplification_json.corrected(correction))
     else:

@@ -90,7 +90,7 @@ class _Items:
         self._groups = Names("group", training.groups)
         self.ids: list[str] = []
         self.places: dict[str, int] = {}
-        self.rows, self.group, self.repeats = array("i"), array("i"), array("i")
+        self.rows, self.group = array("i"), array("i")
         self.marked_item, self.marked_label = array("i"), array("i")
         self.other_labels: dict[str, tuple[str, int]] = {}
         self.roles = _Roles(table, (self.id_column, self.label_column, self.group_column), roles)
@@ -99,8 +99,8 @@ class _Items:
         item = len(self.ids)
         self.ids.append(id_in(self.table, row[self.id_column], number, self.id_column))
         self.rows.append(number)
-        if self.places.setdefault(self.ids[-1], item) != item:
-            self.repeats.append(item)
+        if (first := self.places.setdefault(self.ids[-1], item)) != item:
+            raise repeated_id(self.table, self.ids[-1], number, self.id_column, self.rows[first])
         group = text_of(row[self.group_column])
         self.group.append(
             self._groups.require(self.table, group, number, self.group_column)
@@ -116,27 +116,12 @@ class _Items:
         if len(row) > 3:
             self.roles.add(item, number, row)
 
-    def first_repeat(self) -> FileError:
-        item = self.repeats[0]
-        first_row = self.rows[self.places[self.ids[item]]]
-        return repeated_id(self.table, self.ids[item], self.rows[item], self.id_column, first_row)
-
 
 def _order(items: _Items, ids: Sequence[str]) -> list[int]:
-    """Return the item for each of `ids`. Rows that share an id are taken in the file's order."""
-    later: dict[str, list[int]] = {}
-    for item in reversed(items.repeats):
-        later.setdefault(items.ids[item], []).append(item)
-    unused = dict(items.places)
-    order, missing = [], []
-    for wanted in ids:
-        if wanted in unused:
-            order.append(unused.pop(wanted))
-        elif later.get(wanted):
-            order.append(later[wanted].pop())
-        else:
-            missing.append(wanted)
-    extra = sorted([*unused.values(), *(item for rest in later.values() for item in rest)])
+    """Return the item for each of `ids`."""
+    order = [items.places[wanted] for wanted in ids if wanted in items.places]
+    missing = [wanted for wanted in ids if wanted not in items.places]
+    extra = sorted(set(items.places.values()).difference(order))
     remedy = "Both tables must have the same ids."
     lacking = f"no row for {count_of(len(missing), 'id')} of the other table: {quoted(missing[:3])}"
     lacking += "…" * (len(missing) > 3)
@@ -152,25 +137,19 @@ def _order(items: _Items, ids: Sequence[str]) -> list[int]:
 
 
 def _notes(items: _Items, training: Training) -> tuple[str, ...]:
-    notes = []
-    if items.other_labels:
-        names = [name for name, _ in items.other_labels.values()]
-        place = items.table.place(next(iter(items.other_labels.values()))[1], items.label_column)
-        if not items.marked_item:
-            raise FileError(
-                f"{place}: the training table has none of these labels: {quoted(names)}.",
-                remedy=f"It has {quoted(training.labels)}.",
-            )
-        notes.append(
-            f"{place}: the training table has no label {quoted(names[:1])}. "
-            f"Not measured: {quoted(names)}."
+    if not items.other_labels:
+        return ()
+    names = [name for name, _ in items.other_labels.values()]
+    place = items.table.place(next(iter(items.other_labels.values()))[1], items.label_column)
+    if not items.marked_item:
+        raise FileError(
+            f"{place}: the training table has none of these labels: {quoted(names)}.",
+            remedy=f"It has {quoted(training.labels)}.",
         )
-    if items.repeats:
-        notes.append(
-            f"{items.first_repeat().message} "
-            f"Counted all the same: {count_of(len(items.repeats), 'such row')}."
-        )
-    return tuple(notes)
+    return (
+        f"{place}: the training table has no label {quoted(names[:1])}. "
+        f"Not measured: {quoted(names)}.",
+    )
 
 
 def read_labelled(
@@ -178,7 +157,6 @@ def read_labelled(
     training: Training,
     *,
     ids: Sequence[str] | None = None,
-    allow_repeated_ids: bool = False,
     roles: Sequence[str] = (),
 ) -> Job[Labelled]:
     """Read gold labels or predictions, in the order of `ids` if those are given.
@@ -190,8 +168,6 @@ def read_labelled(
         for block in table.blocks(overhang=True):
             for number, row in zip(block.numbers, block.rows, strict=True):
                 items.add(number, row)
-            if items.repeats and not allow_repeated_ids:
-                raise items.first_repeat()
             check_limit(table, len(items.ids), MAX_ITEMS, "items")
             check_limit(table, len(items.other_labels), MAX_LABELS, "labels")
             width = len(training.labels) + len(items.roles.values)

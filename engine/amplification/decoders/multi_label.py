@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.amplification.arrays import Arrays
-from engine.amplification.decoders.one_choice import SCALE_SAMPLE, typical_gap
+from engine.amplification.decoders.one_choice import MASKED_BELOW, SCALE_SAMPLE, typical_gap
 from engine.amplification.decoders.protocol import Decoding
 from engine.amplification.inputs import Labelled, MultiLabelScores
 from engine.amplification.margins import Margins
@@ -14,6 +14,11 @@ from engine.amplification.solvers.one_label import best_takers
 from engine.jobs import Job, Progress
 
 NO_LABEL = -1
+
+
+def _unmasked(scores: np.ndarray) -> np.ndarray:
+    masked = scores < MASKED_BELOW
+    return np.where(masked, -np.inf, scores) if masked.any() else scores
 
 
 class MultiLabel:
@@ -29,7 +34,8 @@ class MultiLabel:
             shape,
             arrays,
         )
-        self._base, self._scores = scores.group_scores, scores.scores
+        base = scores.group_scores - scores.group_scores.max(axis=1, keepdims=True)
+        self._base, self._scores = _unmasked(base), _unmasked(scores.scores)
         # As [item, group, label], so that the sum over labels runs along memory.
         self._on_device = arrays.put(np.ascontiguousarray(self._scores.transpose(0, 2, 1)))
         sample = self._scores[:: max(1, len(self._scores) // SCALE_SAMPLE)]

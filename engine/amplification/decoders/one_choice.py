@@ -16,6 +16,9 @@ from engine.jobs import Job
 
 MAX_TABLE_SCORES = 200_000_000
 SCALE_SAMPLE = 2_000
+# Models mask what they cannot choose with such scores as -1e9 or float32's least. Taken as real,
+# those would be chosen to meet a margin, and would swamp every sum that they enter.
+MASKED_BELOW = -1e8
 
 
 def empty_table(scores: Scores, shape: tuple[int, int]) -> np.ndarray:
@@ -42,6 +45,7 @@ class OneChoice:
         self, scores: Scores, table: np.ndarray, shape: tuple[int, int], arrays: Arrays
     ) -> None:
         table -= table.max(axis=1, keepdims=True)
+        table[table < MASKED_BELOW] = -np.inf
         self._origin, self._ids = scores.origin, scores.ids
         self._table, self._shape, self._arrays = table, shape, arrays
         self._on_device = arrays.put(table)
@@ -77,11 +81,11 @@ class OneChoice:
             return options
         values = options.score - prices[options.cell]
         chosen = options.choose(values)
-        spare = np.bincount(options.cell, minlength=width) - options.counts(chosen)
-        wanted = np.minimum(options.counts(chosen) + depth, np.append(self.supply, n_items))
+        best, counts = values[chosen], options.counts(chosen)
+        wanted = np.minimum(counts + depth, np.append(self.supply, n_items))
         places = [options.item * width + options.cell]
-        for cell in np.flatnonzero(options.counts(chosen) + spare < wanted):
-            regret = values[chosen] - self._table[:, cell]
+        for cell in np.flatnonzero(np.bincount(options.cell, minlength=width) < wanted):
+            regret = best - self._table[:, cell]
             items = np.argpartition(regret, wanted[cell] - 1)[: wanted[cell]]
             places.append(items[np.isfinite(regret[items])] * width + cell)
         merged = np.sort(np.concatenate(places), kind="stable")

@@ -1,6 +1,6 @@
 """The default solver: prices from the smoothed dual, then whole numbers, then an exact finish."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,19 @@ MAX_REACH = 300
 MAX_EXACT_VARIABLES = 400
 # With more labels the search is slow, and rounding each alone is already close.
 MAX_EXACT_LABELS = 12
+# Missing a margin is worse than a slow step, so a search to meet one may be larger.
+MAX_RESCUE_VARIABLES = 1_500
+MAX_RESCUE_CELLS = 100
+RESCUE_GAP = 0.2
 MAX_WIDENINGS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Start:
+    """Multipliers, with their prices at their own margin: the decoder keeps that shortlist."""
+
+    multipliers: np.ndarray
+    prices: np.ndarray
 
 
 class BestSolver:
@@ -31,7 +43,7 @@ class BestSolver:
     def __init__(self, decoder: Decoder, before: Decoding, targets: np.ndarray) -> None:
         self._decoder, self._before, self._targets = decoder, before, targets
         self._sizes = before.counts.sum(axis=1)
-        self._anchored: dict[float, np.ndarray] = {}
+        self._anchored: dict[float, _Start] = {}
 
     def _reachable(self, margins: Margins) -> Margins:
         return widen_unreachable(margins, self._before.counts, self._decoder.supply)
@@ -50,11 +62,15 @@ class BestSolver:
         ceiling = Constraints(reachable).upper_bound(multipliers, priced.score, priced.counts)
         answer = yield from self._decoder.settle(prices, reachable)
         proved = False
+        if not reachable.met(answer.counts).all():
+            proved = self._proves_conflict(reachable, multipliers)
+            if not proved:
+                answer = (yield from self._rescue(reachable, prices)) or answer
         if reachable.met(answer.counts).all():
             answer, ceiling = yield from self._finish(reachable, prices, answer, ceiling)
         else:
-            answer, proved = yield from self._compromise(asked, reachable, answer)
-            proved = proved or self._proves_conflict(reachable, multipliers)
+            answer, is_fewest = yield from self._compromise(asked, reachable, answer)
+            proved = proved or is_fewest
         loss = max(0.0, before.score - answer.score)
         shared = Obstacle.CONFLICT if proved else Obstacle.NOT_FOUND
         unmet = {
@@ -63,35 +79,38 @@ class BestSolver:
         }
         return Solution(answer, loss, min(max(0.0, before.score - ceiling), loss), unmet)
 
-    def _anchor(self, margin: float) -> Job[np.ndarray]:
+    def _anchor(self, margin: float) -> Job[_Start]:
         anchor = float(ANCHORS[np.abs(ANCHORS - margin).argmin()])
         if anchor not in self._anchored:
             margins = self._reachable(Margins.around(self._targets, anchor, self._before.counts))
-            self._anchored[anchor] = yield from self._descend(margins, None, COLD_STAGES)
+            multipliers = yield from self._descend(margins, None, COLD_STAGES)
+            self._anchored[anchor] = _Start(multipliers, Constraints(margins).prices(multipliers))
         return self._anchored[anchor]
 
     def _descend(
         self,
         margins: Margins,
-        start: np.ndarray | None,
+        start: _Start | None,
         stages: tuple[tuple[float, float, int], ...],
     ) -> Job[np.ndarray]:
         """Lower the smoothed dual. A stage that runs into its reach is repeated with more."""
         constraints, scale = Constraints(margins), self._decoder.scale
-        multipliers = np.zeros(constraints.bounds.shape) if start is None else start
+        multipliers = start.multipliers if start else np.zeros(constraints.bounds.shape)
+        prices = start.prices if start else constraints.prices(multipliers)
         for temperature, reach, n_steps in stages:
             while reach <= MAX_REACH:
                 yield Progress("Finding the prices of labels")
                 last = multipliers
                 multipliers = minimise_dual(
                     constraints,
-                    self._decoder.soften(constraints.prices(last), reach * scale),
+                    self._decoder.soften(prices, reach * scale),
                     last,
                     temperature=temperature * scale,
                     reach=reach * scale,
                     sizes=self._sizes,
                     n_steps=n_steps,
                 )
+                prices = constraints.prices(multipliers)
                 if np.abs(multipliers - last).max() < 0.99 * reach * scale:
                     break
                 reach *= 2
@@ -119,6 +138,18 @@ class BestSolver:
                 break
         return answer, ceiling
 
+    def _rescue(self, margins: Margins, prices: np.ndarray) -> Job[Decoding | None]:
+        """Search all labels' counts together, where rounding them one by one missed a margin."""
+        if self._targets.size > MAX_RESCUE_CELLS:
+            return None
+        decoder = self._decoder
+        for within in decoder.scale * 16 / 1.5 ** np.arange(16):
+            yield Progress("Solving exactly")
+            if program := decoder.program(prices, within, MAX_RESCUE_VARIABLES):
+                exact = solve_exactly(program, margins, scale=decoder.scale, gap=RESCUE_GAP)
+                return exact.answer if exact and margins.met(exact.answer.counts).all() else None
+        return None
+
     def _proves_conflict(self, margins: Margins, multipliers: np.ndarray) -> bool:
         """Say whether these multipliers' sum of constraints fails even when scores are ignored."""
         constraints = Constraints(margins)
@@ -145,4 +176,8 @@ class BestSolver:
             answers.append(
                 (yield from decoder.settle(Constraints(tried).prices(multipliers), tried))
             )
+            # Once widening gives up more labels than it frees, going on only takes time.
+            last, newest = (asked.faults(each.counts)[:2] for each in answers[-2:])
+            if newest > last and not last[0]:
+                break
         return min(answers, key=lambda found: (*asked.faults(found.counts), -found.score)), proved

@@ -44,9 +44,17 @@ class Exact(Generic[T]):
 
 
 def solve_exactly(
-    program: Program[T], margins: Margins, *, scale: float, may_miss: bool = False
+    program: Program[T],
+    margins: Margins,
+    *,
+    scale: float,
+    may_miss: bool = False,
+    gap: float = 1e-9,
 ) -> Exact[T] | None:
-    """With `may_miss`, miss as few labels' margins as can be, and then give up the least."""
+    """With `may_miss`, miss as few labels' margins as can be, and then give up the least.
+
+    The search stops within a relative `gap` of the optimum.
+    """
     n_variables, n_cells, n_labels = len(program.scores), program.fixed.size, len(margins.targets)
     constraints, n_all = Constraints(margins), n_variables + program.fixed.sum()
     counting = sparse.csr_array(
@@ -75,7 +83,7 @@ def solve_exactly(
         integrality=np.repeat([not program.is_flow, 1, 1], sizes),
         bounds=Bounds(0, np.repeat([1, n_all, may_miss], sizes)),
         constraints=LinearConstraint(rules, low, np.concatenate([program.high, fixed, bounds])),
-        options={"node_limit": MAX_NODES, "mip_rel_gap": 1e-9, "presolve": False},
+        options={"node_limit": MAX_NODES, "mip_rel_gap": gap, "presolve": False},
     )
     if found.x is None:
         return None

@@ -18,6 +18,8 @@ from engine.jobs import Job, Progress
 
 MAX_ROUNDS = 200
 _STEP = Progress("Reassigning predictions")
+# The edges between two nodes, each with the key of its allowance.
+_Parallel = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -116,41 +118,41 @@ class _Ways:
 
     def __init__(self, edges: _Edges, tight: np.ndarray, keys: np.ndarray) -> None:
         self._left = dict(zip(keys.tolist(), edges.room[tight].tolist(), strict=True))
-        self._into: dict[int, dict[int, list[tuple[int, int]]]] = defaultdict(dict)
+        self._out: dict[int, dict[int, _Parallel]] = defaultdict(dict)
+        self._dead_ends: set[int] = set()
         columns = (tight, keys, edges.tails[tight], edges.heads[tight])
         for edge, key, tail, head in zip(*(column.tolist() for column in columns), strict=True):
-            self._into[head].setdefault(tail, []).append((edge, key))
+            self._out[tail].setdefault(head, []).append((edge, key))
 
-    def _open(self, parallel: list[tuple[int, int]]) -> bool:
+    def _open(self, parallel: _Parallel) -> bool:
         while parallel and not self._left[parallel[-1][1]]:
             parallel.pop()
         return bool(parallel)
 
-    def _next_hops(self, shortages: list[int]) -> dict[int, int]:
-        """Return each node's next towards the nearest shortage."""
-        hops, queue = {node: node for node in shortages}, shortages
-        for head in queue:
-            for tail, parallel in self._into[head].items():
-                if tail not in hops and self._open(parallel):
-                    hops[tail] = head
-                    queue.append(tail)
-        return hops
+    def _nearest_shortage(
+        self, origin: int, surplus: list[int]
+    ) -> tuple[int, list[_Parallel]] | None:
+        """Return it and the way there. Edges only ever close, so a dead end stays one."""
+        paths: dict[int, list[_Parallel]] = {origin: []}
+        queue = [origin]
+        for tail in queue:
+            for head, parallel in self._out[tail].items():
+                if head not in paths and head not in self._dead_ends and self._open(parallel):
+                    paths[head] = [*paths[tail], parallel]
+                    if surplus[head] < 0:
+                        return head, paths[head]
+                    queue.append(head)
+        self._dead_ends.update(queue)
+        return None
 
     def route(self, surplus: list[int]) -> Iterator[int]:
         """Yield the edges used, once for each unit."""
-        while True:
-            hops = self._next_hops([node for node, amount in enumerate(surplus) if amount < 0])
-            origins = [node for node in hops if surplus[node] > 0]
-            if not origins:
-                return
-            for origin in origins:
-                path, node = [], origin
-                while hops[node] != node:
-                    path.append(self._into[hops[node]][node])
-                    node = hops[node]
-                while surplus[origin] > 0 > surplus[node] and all(map(self._open, path)):
+        for origin in range(len(surplus)):
+            while surplus[origin] > 0 and (found := self._nearest_shortage(origin, surplus)):
+                shortage, path = found
+                while surplus[origin] > 0 > surplus[shortage] and all(map(self._open, path)):
                     surplus[origin] -= 1
-                    surplus[node] += 1
+                    surplus[shortage] += 1
                     for edge, key in (parallel[-1] for parallel in path):
                         self._left[key] -= 1
                         yield edge

@@ -107,13 +107,12 @@ def test_a_bad_labelled_table_is_refused(file, text, ids, cause):
         run_to_end(read_labelled(file(text), TWO, ids=ids))
 
 
-def test_unknown_labels_and_allowed_repeats_are_notes(file):
-    path = file(GOLD + "a,ski;drive,man\n")
-    gold = run_to_end(read_labelled(path, TWO, allow_repeated_ids=True))
-    assert (gold.ids, gold.other_labels) == (("a", "b", "007", "a"), ("ski",))
+def test_unknown_labels_are_notes(file):
+    path = file(GOLD + "d,ski;drive,man\n")
+    gold = run_to_end(read_labelled(path, TWO))
+    assert (gold.ids, gold.other_labels) == (("a", "b", "007", "d"), ("ski",))
     assert gold.has_label[3].tolist() == [False, True]
     assert "table.csv, row 5, column B" in gold.notes[0]
-    assert "also in row 2" in gold.notes[1]
 
 
 def test_roles_come_from_headings_cells_and_known_names(file):
