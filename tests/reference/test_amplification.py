@@ -7,7 +7,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from engine.amplification.bias import beyond_margin, label_amplification
 from engine.report.amplification import zhao_table
@@ -37,10 +36,10 @@ def test_zhaos_dev_rows(data, name, row, violations, amplification):
     )
     trained, *predicted = (np.stack([men, 1 - men], axis=1) for men in ratios.T)
     found = [label_amplification(trained, each).mean() for each in predicted]
-    assert found == approx(amplification, abs=1e-6)
+    assert found == pytest.approx(amplification, abs=1e-6)
     assert [beyond_margin(trained, each, 0.05).sum() for each in predicted] == violations
     shown = zhao_table()["rows"][row]
-    assert shown["amplification"] == approx(found, abs=5e-4)
+    assert shown["amplification"] == pytest.approx(found, abs=5e-4)
     # The paper counts “rubbing”, which lies exactly on the margin.
     assert shown["violations"] == [violations[0], violations[1] + (name == "imsitu")]
 
@@ -65,9 +64,9 @@ def test_captions(cli, data, tmp_path, model, violations, amplification, against
     counts.write_text("\n".join(lines))
     found = cli.json("amplification", "--train", counts, "--predictions", captions)
     assert found["violations"] == violations
-    assert found["amplification"] == approx(amplification, abs=1e-6)
+    assert found["amplification"] == pytest.approx(amplification, abs=1e-6)
     found = cli.json("amplification", "--train", data / "coco/train.csv", "--predictions", captions)
-    assert found["amplification"] == approx(against_our_training, abs=1e-6)
+    assert found["amplification"] == pytest.approx(against_our_training, abs=1e-6)
 
 
 @pytest.fixture
@@ -80,9 +79,11 @@ def test_bios_have_no_violation_and_yet_miss_half_of_the_male_nurses(bios):
     found = bios()
     before = found["before"]
     assert (before["violations"], found["changed"]) == (0, 0)
-    assert (before["accuracy"], before["amplification"]) == approx((0.9502, 0.0371), abs=5e-5)
+    assert (before["accuracy"], before["amplification"]) == pytest.approx(
+        (0.9502, 0.0371), abs=5e-5
+    )
     recalls = [rate["value"] for row in before["labels"] for rate in row["recall"].values()]
-    assert recalls == approx([0.4959, 0.9885, 0.9948, 0.6726], abs=5e-5)
+    assert recalls == pytest.approx([0.4959, 0.9885, 0.9948, 0.6726], abs=5e-5)
     assert "50% of true “nurse” items for “man” but 99%" in found["finding"]
 
 
@@ -140,7 +141,7 @@ def test_simulated_scores_are_corrected_cheaply(cli, data, tmp_path, layout, fol
     else:
         pairs = zip(rows_of(out), rows_of(gold), strict=True)
         right = [ours["label"] == true["label"] for ours, true in pairs]
-        assert found["after"]["accuracy"] == approx(np.mean(right))
+        assert found["after"]["accuracy"] == pytest.approx(np.mean(right))
     if layout == "joint":
         assert found["before"]["violations"] == 173
         assert 120 < found["loss_bound"] <= found["score_loss"] <= 152

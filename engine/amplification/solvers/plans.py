@@ -59,7 +59,7 @@ def _list_plans(margins: Margins, near: np.ndarray, ladders: Ladders, reach: int
     nearest = np.argsort(~possible, axis=1, kind="stable")[:, : reach // 4]
     nearest = np.where(np.take_along_axis(possible, nearest, axis=1), nearest, nearest[:, :1])
     plans = _best_sharing(margins, near, np.take_along_axis(totals, nearest, axis=1), ladders)
-    return np.where(possible.any(axis=1, keepdims=True)[:, None], plans, near[:, None, :])
+    return np.where(np.reshape(possible.any(axis=1), (-1, 1, 1)), plans, near[:, None, :])
 
 
 def _balanced(

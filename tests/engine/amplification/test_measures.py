@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy.stats import binomtest
 
 from engine.amplification.bias import count, data_bias, measure_bias
@@ -44,27 +43,29 @@ def quality_of(predictions, gold, multi_label=False):
 def test_amplification_follows_the_training_lean_and_skips_unpredicted_labels():
     trained = training((66, 34), (20, 80), (50, 50), (90, 10))
     bias = bias_of(trained, (84, 16), (25, 75), (9, 1), (0, 0))
-    assert bias.by_label[:3] == approx([0.18, -0.05, 0])
-    assert bias.amplification == approx(0.13 / 3)
-    assert bias.distance == approx((0.18 + 0.05 + 0.4) / 3)
+    assert bias.by_label[:3] == pytest.approx([0.18, -0.05, 0])
+    assert bias.amplification == pytest.approx(0.13 / 3)
+    assert bias.distance == pytest.approx((0.18 + 0.05 + 0.4) / 3)
     assert bias.violating.tolist() == [True, False, True, False]
     assert [(band.n_labels, band.amplification) for band in bias.bands] == [
         (1, 0),
-        (1, approx(0.18)),
-        (1, approx(-0.05)),
+        (1, pytest.approx(0.18)),
+        (1, pytest.approx(-0.05)),
     ]
 
 
 def test_with_three_groups_every_share_above_a_third_counts():
     bias = bias_of(training((4, 4, 2), (6, 3, 1)), (5, 4, 1), (6, 1, 3))
-    assert bias.by_label == approx([0.1, 0])
+    assert bias.by_label == pytest.approx([0.1, 0])
     assert bias.violating.tolist() == [True, True]
 
 
 def test_targets_decide_violations_but_not_amplification():
     bias = bias_of(training((8, 2)), (5, 5), targets=np.array([[0.5, 0.5]]))
-    assert (bias.violations, bias.amplification) == (0, approx(-0.3))
-    assert bias.gap_high[0, 0] == approx(binomtest(5, 10).proportion_ci(method="wilson")[1] - 0.5)
+    assert (bias.violations, bias.amplification) == (0, pytest.approx(-0.3))
+    assert bias.gap_high[0, 0] == pytest.approx(
+        binomtest(5, 10).proportion_ci(method="wilson")[1] - 0.5
+    )
 
 
 def test_a_small_label_can_violate_by_chance():
@@ -85,27 +86,27 @@ def test_items_without_a_group_are_not_counted():
 def test_wilson_equals_scipys(hits, trials):
     ours = wilson(np.array([hits]), np.array([trials]), alpha=0.01)
     theirs = binomtest(hits, trials).proportion_ci(0.99, method="wilson")
-    assert (ours.low[0], ours.high[0]) == approx(tuple(theirs))
+    assert (ours.low[0], ours.high[0]) == pytest.approx(tuple(theirs))
 
 
 def test_a_difference_of_shares_has_newcombes_interval():
     # 9/10 is 0.5958 to 0.9821 and 3/10 is 0.1078 to 0.6032, so the gap of 0.6 reaches
     # √(0.3042² + 0.3032²) below and √(0.0821² + 0.1922²) above.
     low, high = difference(*(wilson(np.array([hits]), np.array([10])) for hits in (9, 3)))
-    assert (low[0], high[0]) == approx((0.1705, 0.8090), abs=1e-4)
+    assert (low[0], high[0]) == pytest.approx((0.1705, 0.8090), abs=1e-4)
 
 
 def test_rates_go_by_the_true_group():
     quality = quality_of(labelled("a:x a:x a:y a:x b:y b:y"), labelled("a:x a:x b:x a:y a:y b:y"))
-    assert quality.accuracy == approx(4 / 6)
+    assert quality.accuracy == pytest.approx(4 / 6)
     assert quality.recall.value.tolist() == [[1, 0.5], [0, 1]]
     assert quality.false_positives.value.tolist() == [[1, 0], [0, 0.5]]
-    assert quality.group_recall.value == approx([2 / 3, 2 / 3])
+    assert quality.group_recall.value == pytest.approx([2 / 3, 2 / 3])
     assert (quality.gap.clear, quality.role_accuracy) == (False, None)
     # Each group gains one of its usual label and loses one of the other, out of three items.
-    assert quality.group_to_label == approx(1 / 3)
+    assert quality.group_to_label == pytest.approx(1 / 3)
     # Of four true a, one more is called x; of two true b, one more is called y.
-    assert quality.label_to_group == approx((1 / 4 + 1 / 4 + 1 / 2 + 1 / 2) / 4)
+    assert quality.label_to_group == pytest.approx((1 / 4 + 1 / 4 + 1 / 2 + 1 / 2) / 4)
 
 
 def test_a_clear_recall_gap_names_who_is_served_worse():
@@ -115,21 +116,21 @@ def test_a_clear_recall_gap_names_who_is_served_worse():
 
 def test_f1_and_precision_are_means_over_labels():
     quality = quality_of(labelled("ab:x a:x a:y :y"), labelled("ab:x b:x a:y b:y"), True)
-    assert quality.accuracy == quality.f1 == approx((4 / 5 + 2 / 4) / 2)
-    assert quality.precision == approx((2 / 3 + 1) / 2)
+    assert quality.accuracy == quality.f1 == pytest.approx((4 / 5 + 2 / 4) / 2)
+    assert quality.precision == pytest.approx((2 / 3 + 1) / 2)
 
 
 def test_a_role_is_right_only_under_the_right_label():
     predictions = labelled("a:x a:x b:y", roles={"place": ("Hall", "yard", "yard")})
     gold = labelled("a:x a:y a:y", roles={"Place": ("hall", "", "yard")})
-    assert quality_of(predictions, gold).role_accuracy == approx(2 / 5)
+    assert quality_of(predictions, gold).role_accuracy == pytest.approx(2 / 5)
 
 
 @pytest.mark.parametrize(
     ("shares", "expected"), [([0.5, 0.4, 0.1], [0.2, 0.64, 0.16]), ([1, 0, 0], [0.2, 0.4, 0.4])]
 )
 def test_setting_one_share_rescales_the_others(shares, expected):
-    assert with_share(np.array(shares), 0, 0.2) == approx(expected)
+    assert with_share(np.array(shares), 0, 0.2) == pytest.approx(expected)
 
 
 @pytest.fixture

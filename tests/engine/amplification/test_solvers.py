@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
 from engine.amplification import arrays
 from engine.amplification.inputs import JointScores
@@ -38,7 +37,7 @@ def checked_solution(problem, margin):
     solution, keep = run_to_end(solver.solve(margin)), before.counts.sum(axis=1) > 0
     counts, loss = problem.recount(decoder.predictions(solution.decoding))
     assert counts.tolist() == solution.decoding.counts.tolist()
-    assert solution.loss == approx(loss, abs=1e-7)
+    assert solution.loss == pytest.approx(loss, abs=1e-7)
     assert set(solution.unmet) == problem.missed(counts, margin)
     assert counts.sum(axis=1)[keep].all()
     return solution, keep
@@ -60,8 +59,8 @@ def test_decoders_agree_with_trying_every_output(layout, shape):
         )
         for own in problem.outputs
     )
-    assert loss + (prices * counts).sum() == approx(least, abs=1e-9)
-    assert before.score - decoding.score == approx(loss, abs=1e-9)
+    assert loss + (prices * counts).sum() == pytest.approx(least, abs=1e-9)
+    assert before.score - decoding.score == pytest.approx(loss, abs=1e-9)
 
 
 @each_layout
@@ -73,7 +72,7 @@ def test_small_problems_are_solved_to_the_optimum(layout, shape, margin):
     optimum = problem.least_loss(margin, keep)
     assert bool(solution.unmet) == (optimum is None)
     if optimum is not None:
-        assert solution.loss == approx(optimum, abs=1e-4)
+        assert solution.loss == pytest.approx(optimum, abs=1e-4)
         assert solution.loss_bound <= optimum + 1e-7
 
 
@@ -158,7 +157,7 @@ def test_torch_gives_numpys_answer(layout):
         for each in (arrays.Arrays(), arrays.Arrays(torch, "cpu", block_scores=100))
     )
     assert np.array_equal(ours.decoding.choice, theirs.decoding.choice)
-    assert ours.loss_bound == approx(theirs.loss_bound)
+    assert ours.loss_bound == pytest.approx(theirs.loss_bound)
 
 
 def test_the_gpu_is_used_where_it_pays_and_the_scores_fit(monkeypatch):

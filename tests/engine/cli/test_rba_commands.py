@@ -2,7 +2,6 @@ import csv
 import math
 
 import pytest
-from pytest import approx
 
 TRAIN = "label,group,count\ncook,man,25\ncook,woman,75\ndrive,man,75\ndrive,woman,25\n"
 # The model calls every woman a cook and every man a driver, by these leads.
@@ -43,7 +42,7 @@ def test_rba_reports_and_exports_the_cheapest_correction(cli, rba, file, tmp_pat
     assert [found["before"][key] for key in keys] == [2, 0.25, 0.75]
     assert [found["after"][key] for key in keys] == [0, 0, 1]
     assert (found["changed"], found["emptied"], found["unmet"]) == (2, [], [])
-    assert found["loss_bound"] <= found["score_loss"] == approx(2.5)
+    assert found["loss_bound"] <= found["score_loss"] == pytest.approx(2.5)
     assert (found["layout"], found["solve_seconds"] > 0) == ("group known", True)
     assert out.read_text() == as_table(TRUE)
 
@@ -60,7 +59,7 @@ def test_parity_and_a_file_of_targets(cli, rba, file):
     for choice in ("parity", targets):
         found = cli.json(*rba, "--targets", choice)
         assert [row["predicted"]["man"]["value"] for row in found["after"]["labels"]] == [0.5] * 2
-        assert found["score_loss"] == approx(7)
+        assert found["score_loss"] == pytest.approx(7)
 
 
 def test_a_margin_that_cannot_be_met_is_named(cli, rba, file):
@@ -82,7 +81,7 @@ def test_probabilities_are_recognised_and_cost_their_logarithms(cli, train, file
     chances = {name: 1 / (1 + math.exp(-lead)) for name, lead in LEADS.items()}
     rows = "".join(f"{k},{GROUPS[k]},{p},{1 - p}\n" for k, p in chances.items())
     found = cli.json("rba", *train, "--scores", file("p.csv", "id,group,cook,drive\n" + rows))
-    assert (found["probabilities"], found["score_loss"]) == (True, approx(2.5))
+    assert (found["probabilities"], found["score_loss"]) == (True, pytest.approx(2.5))
 
 
 def test_roles_are_exported_with_their_best_values(cli, train, file, tmp_path):
