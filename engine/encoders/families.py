@@ -1,11 +1,22 @@
 """The register of encoder families, and the one encoder that is kept in memory."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from engine.encoders import hugging_face, word_vectors
-from engine.encoders.protocol import Encoder, EncoderEntry, Encoding, Family, Text
+from engine.encoders.cache import MAX_BYTES, Cache
+from engine.encoders.protocol import (
+    PRESETS,
+    Encoder,
+    EncoderEntry,
+    Encoding,
+    Family,
+    Text,
+    Variants,
+)
+from engine.encoders.stamps import Watch, watch
 from engine.errors import EncoderError, first_line
 from engine.jobs import Job, Progress
 
@@ -23,8 +34,13 @@ def _require_present(path: Path) -> None:
         )
 
 
-def _unreadable(path: Path, error: OSError) -> EncoderError:
-    return EncoderError(f"{error.filename or path} cannot be read: {first_line(error)}")
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"{error.filename or path} cannot be read: {first_line(error)}"
+        raise EncoderError(message) from error
 
 
 def describe(path: Path) -> Job[EncoderEntry]:
@@ -32,47 +48,76 @@ def describe(path: Path) -> Job[EncoderEntry]:
     yield Progress(f"Checking {path.name}")
     # Not resolve(): a hub cache's files are links to blobs with meaningless names.
     path = Path(os.path.abspath(path))  # noqa: PTH100
-    try:
+    with _reading(path):
         _require_present(path)
         for family in FAMILIES.values():
             if family.claims(path):
                 return family.describe(path)
-    except OSError as error:
-        raise _unreadable(path, error) from error
     raise EncoderError(f"{path} is neither an ordinary file nor a folder.")
 
 
-def _stamp(path: Path) -> list[tuple[str, int, int]]:
-    paths = [*path.glob("*"), *path.glob("[0-9]_*/*")] if path.is_dir() else [path]
-    return sorted(
-        (str(file), file.stat().st_size, file.stat().st_mtime_ns)
-        for file in paths
-        if file.is_file()
-    )
-
-
 class OpenEncoder:
-    """Keeps the last encoder loaded until its files change. For one thread at a time."""
+    """Keeps the last encoder open until its files change. For one thread at a time.
 
-    def __init__(self, *, device: str = "auto", cache_folder: Path | None = None) -> None:
-        self._device, self._cache_folder = device, cache_folder
-        self._key: object = None
-        self._encoder: Encoder | None = None
+    With no `cache_folder`, nothing is read from or written to the cache of vectors.
+    """
+
+    def __init__(
+        self,
+        *,
+        device: str = "auto",
+        cache_folder: Path | None = None,
+        cache_bytes: int = MAX_BYTES,
+    ) -> None:
+        self._device, self._cache = device, Cache(cache_folder, max_bytes=cache_bytes)
+        self._open: tuple[Encoder, Watch] | None = None
 
     def encode(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Encoding]:
         """Encode distinct texts with the entry's settings."""
         encoder = yield from self.open(entry)
-        return (yield from encoder.encode(texts, pooling=entry.pooling))
+        with _reading(entry.path):
+            job = encoder.encode(
+                texts, pooling=entry.pooling, layer=entry.layer, preset=entry.preset
+            )
+            return (yield from job)
+
+    def variants(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Variants]:
+        """Encode distinct texts under every pooling and at every layer, in one forward pass."""
+        encoder = yield from self.open(entry)
+        with _reading(entry.path):
+            job = encoder.variants(
+                texts, pooling=entry.pooling, layer=entry.layer, preset=entry.preset
+            )
+            return (yield from job)
+
+    def neighbours(
+        self,
+        entry: EncoderEntry,
+        words: Sequence[str],
+        *,
+        exclude: Collection[str],
+        count: int = 20,
+    ) -> Job[list[str]]:
+        """Suggest whole words near the mean of `words`, or none if the model knows none of them.
+
+        The entry's settings play no part, since some, such as layer 0, make all words look alike.
+        """
+        if not words or count < 1:
+            return []
+        encoder = yield from self.open(entry)
+        with _reading(entry.path):
+            return (yield from encoder.neighbours(words, exclude=exclude, count=count))
 
     def open(self, entry: EncoderEntry) -> Job[Encoder]:
-        device = self._device
-        try:
+        if entry.preset not in ("", *PRESETS):
+            raise EncoderError(f"There is no preset called “{entry.preset}”.")
+        family = FAMILIES[entry.family]
+        with _reading(entry.path):
             _require_present(entry.path)
-            key = (entry.family, device, _stamp(entry.path))
-            if self._encoder is None or key != self._key:
-                self._encoder = None  # free its memory before the next one needs it
-                self._encoder = yield from FAMILIES[entry.family].load(entry.path, device=device)
-                self._key = key
-        except OSError as error:
-            raise _unreadable(entry.path, error) from error
-        return self._encoder
+            files = family.files(entry.path)
+            if self._open is None or not (yield from self._open[1].unchanged(files)):
+                self._open = None  # free its memory before the next one needs it
+                seen = yield from watch(files)
+                encoder = yield from family.load(entry.path, device=self._device, cache=self._cache)
+                self._open = encoder, seen
+        return self._open[0]

@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
 from importlib.resources import files
@@ -11,8 +12,10 @@ from typing import Any
 from engine.encoders import hugging_face
 from engine.encoders.download import download
 from engine.encoders.families import FAMILIES, describe
-from engine.encoders.protocol import POOLINGS, EncoderEntry
-from engine.errors import FileError, first_line
+from engine.encoders.model_folder import read_folder
+from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
+from engine.encoders.recipe import require_layer
+from engine.errors import EncoderError, FileError, first_line
 from engine.files.stored import damaged, read_stored, write_stored
 from engine.jobs import Job, Progress
 
@@ -23,6 +26,24 @@ FORMAT = 1
 def _catalogue() -> list[dict[str, Any]]:
     text = files("resources").joinpath("encoders.toml").read_text("utf-8")
     return list(tomllib.loads(text)["encoder"])
+
+
+def _has_known_settings(entry: EncoderEntry) -> bool:
+    numbers = (entry.n_layers, 0 if entry.layer is None else entry.layer)
+    return (
+        entry.family in FAMILIES
+        and entry.pooling in ("", *POOLINGS)
+        and entry.preset in ("", *PRESETS)
+        and all(type(number) is int and number >= 0 for number in numbers)
+    )
+
+
+def _with_layers(entry: EncoderEntry) -> EncoderEntry:
+    """Count the layers of a model that is listed without them, if its files are there."""
+    if entry.family == hugging_face.FAMILY and not entry.n_layers:
+        with suppress(EncoderError, OSError):
+            return replace(entry, n_layers=read_folder(entry.path).n_layers)
+    return entry
 
 
 class Library:
@@ -49,14 +70,14 @@ class Library:
         except (TypeError, KeyError) as error:
             raise damaged(self._file, f"an entry cannot be read ({error})") from error
         for entry in entries:
-            if entry.family not in FAMILIES or entry.pooling not in ("", *POOLINGS):
+            if not _has_known_settings(entry):
                 raise damaged(self._file, f"“{entry.name}” has settings that are not known")
         return entries
 
     def entries(self) -> list[EncoderEntry]:
         """Return the catalogue's models, downloaded or not, then the user's."""
         by_name = {entry.name: entry for entry in (*self.catalogue(), *self._stored())}
-        return list(by_name.values())
+        return [_with_layers(entry) for entry in by_name.values()]
 
     def default(self) -> EncoderEntry:
         return self.entries()[0]
@@ -75,16 +96,23 @@ class Library:
 
     def put(self, entry: EncoderEntry) -> None:
         """Store an entry, in place of the one of that name if there is one."""
+        if not _has_known_settings(entry):
+            raise EncoderError(f"“{entry.name}” has settings that are not known.")
+        if entry.n_layers:
+            require_layer(entry.layer, entry.n_layers)
         self._write(list({e.name: e for e in (*self._stored(), entry)}.values()))
 
     def add(self, entry: EncoderEntry) -> EncoderEntry:
-        """Store a new model under a name of its own. A known path keeps its name and pooling."""
+        """Store a new model under a name of its own. A known path keeps its name and settings."""
         entries = self.entries()
         if known := next((other for other in entries if other.path == entry.path), None):
             entry = replace(
                 entry,
                 name=known.name,
                 pooling=known.pooling,
+                # The files may now hold a model with fewer layers.
+                layer=known.layer if (known.layer or 0) <= entry.n_layers else None,
+                preset=known.preset,
                 hub_id=known.hub_id,
                 licence=known.licence,
             )

@@ -68,6 +68,16 @@ class ModelFolder:
     lower_case: bool = False
     max_tokens: int | None = None
 
+    def setting(self, *names: str) -> object:
+        return next((self.config[name] for name in names if name in self.config), None)
+
+    @property
+    def n_layers(self) -> int:
+        """Return the number of layers, or 0 if config.json has it under no familiar name."""
+        names = ("encoder_layers", "num_hidden_layers", "n_layer", "n_layers", "num_layers")
+        number = self.setting(*names)
+        return number if isinstance(number, int) else 0
+
 
 def read_json(path: Path, expected: type = dict) -> Any:
     """Return a settings file's content, which is empty if there is no such file."""

@@ -1,8 +1,8 @@
 """What every encoder family offers: texts in, a matrix out."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from engine import __version__
+from engine.encoders.cache import Cache
 from engine.jobs import Job
 
 POOLINGS = ("mean", "first", "last", "max")
@@ -96,6 +97,7 @@ class EncoderEntry:
     hub_id: str = ""
     licence: str = ""
     n_layers: int = 0
+    n_tokens: int = 0  # in its vocabulary
     layer: int | None = None
     preset: str = ""
 
@@ -109,8 +111,30 @@ class Variants:
 
 
 class Encoder(Protocol):
-    def encode(self, texts: Sequence[Text], *, pooling: str = "") -> Job[Encoding]:
+    def encode(
+        self,
+        texts: Sequence[Text],
+        *,
+        pooling: str = "",
+        layer: int | None = None,
+        preset: str = "",
+    ) -> Job[Encoding]:
         """Encode distinct texts. A text's vector never depends on the others."""
+
+    def variants(
+        self,
+        texts: Sequence[Text],
+        *,
+        pooling: str = "",
+        layer: int | None = None,
+        preset: str = "",
+    ) -> Job[Variants]:
+        """Encode distinct texts in every way that the family offers."""
+
+    def neighbours(
+        self, words: Sequence[str], *, exclude: Collection[str], count: int
+    ) -> Job[list[str]]:
+        """Return new whole words near the mean of `words`, the nearest first."""
 
 
 class Family(Protocol):
@@ -122,8 +146,12 @@ class Family(Protocol):
     def describe(self, path: Path) -> EncoderEntry:
         """Check the files quickly, without loading the model."""
 
-    def load(self, path: Path, *, device: str) -> Job[Encoder]: ...
+    def files(self, path: Path) -> Sequence[Path]:
+        """Return the files whose change makes it another model."""
+
+    def load(self, path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]: ...
 
 
+@cache
 def versions_of(*libraries: str) -> tuple[tuple[str, str], ...]:
     return (("skewscope", __version__), *((name, version(name)) for name in libraries))

@@ -1,7 +1,7 @@
 """Running a Hugging Face model. Importing this module imports torch and transformers."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,17 +11,20 @@ import transformers
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from engine.encoders.device import Device, choose_device
+from engine.encoders.forward import Forward, Ids, LibraryForward, States
 from engine.encoders.model_folder import ModelFolder
 from engine.encoders.pooling import load_heads, pool
-from engine.encoders.protocol import Encoding, Provenance, Reading, Text, versions_of
-from engine.encoders.tokens import tokenise
+from engine.encoders.protocol import WORD_IN_CONTEXT
+from engine.encoders.reader import Reader
+from engine.encoders.recipe import Facts, Input, View
+from engine.encoders.vocabulary import Vocabulary, read_vocabulary
 from engine.errors import EncoderError, first_line
 from engine.jobs import Job, Progress
 
-# A batch is also the longest wait for Cancel: about half a second for BERT on two cores.
+# The library's pass cannot pause, so a batch is the longest wait for Cancel: about half a second
+# for a model of BERT's size on two cores.
 CPU_BATCH_TOKENS = 512
 GPU_BATCH_TOKENS = 8192
-_TEXTS_PER_STEP = 100
 _UNUSED_WEIGHTS = ("pooler.", "decoder.")
 _NEVER_ONLINE_NOR_FOREIGN_CODE = {"local_files_only": True, "trust_remote_code": False}
 
@@ -47,10 +50,10 @@ def _load_weights(folder: ModelFolder) -> PreTrainedModel:
             f"such as {absent[0]}.",
             remedy="Copy the model again.",
         )
-    return (model.get_encoder() if two_stacks else model).eval()
+    return (model.get_encoder() if two_stacks else model).eval().requires_grad_(False)
 
 
-def load_transformer(folder: ModelFolder, fingerprint: str, *, device: str) -> Job["Transformer"]:
+def load_transformer(folder: ModelFolder, *, device: str) -> Job["Transformer"]:
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     # Progress bars also crash a windowed build, which has no standard error.
     transformers.logging.disable_progress_bar()
@@ -66,7 +69,7 @@ def load_transformer(folder: ModelFolder, fingerprint: str, *, device: str) -> J
         model = _load_weights(folder).to(chosen.id)
         yield step
         tokenizer = AutoTokenizer.from_pretrained(folder.path, **_NEVER_ONLINE_NOR_FOREIGN_CODE)
-        heads = load_heads(folder.heads).to(chosen.id)
+        heads = load_heads(folder.heads).to(chosen.id).requires_grad_(False)
     except (EncoderError, MemoryError):
         raise
     except Exception as error:  # each of three libraries has its own errors for a damaged file
@@ -80,113 +83,123 @@ def load_transformer(folder: ModelFolder, fingerprint: str, *, device: str) -> J
             f"The tokenizer in {folder.path} has no vocabulary.",
             remedy="It needs tokenizer.json or a vocabulary file such as vocab.txt.",
         )
-    batch_tokens = CPU_BATCH_TOKENS if chosen.id == "cpu" else GPU_BATCH_TOKENS
-    return Transformer(folder, model, tokenizer, heads, chosen, fingerprint, batch_tokens)
+    with _running(folder, chosen):
+        return (yield from _prepare(folder, model, tokenizer, heads, chosen))
+
+
+@contextmanager
+def _running(folder: ModelFolder, device: Device) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, ValueError, TypeError, IndexError, AttributeError) as error:
+        message = f"{folder.path} failed on the {device.label}: {first_line(error)}"
+        raise EncoderError(message) from error
+
+
+def _max_tokens(folder: ModelFolder, model: PreTrainedModel, tokenizer: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", None)
+    # RoBERTa and its kin spend the first positions on padding.
+    padding = getattr(getattr(model, "embeddings", None), "padding_idx", None)
+    if positions and padding is not None:
+        positions -= padding + 1
+    limits = (folder.max_tokens, tokenizer.model_max_length, positions, 8192)
+    return int(min(limit for limit in limits if limit and limit > 0))
+
+
+def _probe(tokenizer: Any) -> list[Ids]:
+    """Return two sequences of ordinary tokens that differ only in the last."""
+    special = set(tokenizer.all_special_ids)
+    ordinary = [n for n in range(len(tokenizer)) if n not in special]
+    *start, one, other = (ordinary[(2 * n + 1) * len(ordinary) // 14] for n in range(7))
+    return [(*start, one), (*start, other if other != one else ordinary[0])]
+
+
+def _is_causal(forward: Forward, probe: list[Ids], top: int) -> bool:
+    """Not every architecture says that it reads left to right, so see whether it does."""
+    (states,) = dict(forward.layers(probe, [top]))[top]
+    moved = (states[0] - states[1]).norm(dim=1)
+    return bool(moved[:-1].max() < 1e-4 * moved[-1])
+
+
+def _prepare(
+    folder: ModelFolder,
+    model: PreTrainedModel,
+    tokenizer: Any,
+    heads: torch.nn.Module,
+    device: Device,
+) -> Job["Transformer"]:
+    yield Progress("Loading the model", device=device.label)
+    n_layers = folder.n_layers or int(getattr(model.config, "num_hidden_layers", 0))
+    forward: Forward = LibraryForward(model, n_layers)
+    probe = _probe(tokenizer)
+    facts = Facts(n_layers, _is_causal(forward, probe, n_layers), device.label)
+    limit = _max_tokens(folder, model, tokenizer)
+    try:
+        embeddings = model.get_input_embeddings().weight
+    except (NotImplementedError, AttributeError):  # a model of characters has no such table
+        embeddings = torch.zeros(0, 1)
+    return Transformer(folder, facts, device, forward, heads, tokenizer, limit, embeddings)
 
 
 @dataclass
 class Transformer:
     folder: ModelFolder
-    model: PreTrainedModel
-    tokenizer: Any
-    heads: torch.nn.Module
+    facts: Facts
     device: Device
-    fingerprint: str
-    batch_tokens: int
+    forward: Forward
+    heads: torch.nn.Module
+    tokenizer: Any
+    max_tokens: int
+    embeddings: torch.Tensor
+    _vocabulary: Vocabulary | None = None
 
-    def encode(self, texts: Sequence[Text], *, pooling: str = "") -> Job[Encoding]:
-        pooling = pooling or self.folder.pooling
-        readings: dict[Text, Reading] = {}
-        for start in range(0, len(texts), _TEXTS_PER_STEP):
-            yield Progress("Splitting texts into tokens", start, len(texts))
-            readings |= {text: self._read(text) for text in texts[start : start + _TEXTS_PER_STEP]}
-        sequences: list[Any] = list(dict.fromkeys(r.key for r in readings.values() if r.usable))
-        vectors: dict[object, np.ndarray] = {}
-        for batch in self._batches(sequences):
-            yield Progress("Encoding texts", len(vectors), len(sequences), device=self.device.label)
-            vectors.update(zip(batch, self._embed(batch, pooling), strict=True))
-        blank = np.zeros_like(next(iter(vectors.values()), np.zeros(1)))
-        matrix = np.stack([vectors.get(reading.key, blank) for reading in readings.values()])
-        versions = versions_of("numpy", "torch", "transformers")
-        provenance = Provenance(self.fingerprint, pooling, self.device.label, "float32", versions)
-        return Encoding(matrix, readings, provenance, tuple(self._warnings(pooling)))
+    def reader(self, how: Input) -> Reader:
+        return Reader(self.tokenizer, self.max_tokens, self.folder.lower_case, how)
 
-    def _warnings(self, pooling: str) -> Iterator[str]:
-        if pooling == "first" and any(getattr(m, "is_causal", False) for m in self.model.modules()):
-            yield (
-                "This model reads left to right, so its first token has seen nothing of the rest: "
-                "“first” pooling ignores most of each text."
+    def vocabulary(self) -> Job[Vocabulary]:
+        if self._vocabulary is None:
+            self._vocabulary = yield from read_vocabulary(
+                self.tokenizer, self.embeddings.cpu().numpy(), lower_case=self.folder.lower_case
             )
-        if self.folder.prompt:
-            yield f"The model puts “{self.folder.prompt}” before every text."
+        return self._vocabulary
 
-    @property
-    def _max_tokens(self) -> int:
-        positions = getattr(self.model.config, "max_position_embeddings", None)
-        # RoBERTa and its kin spend the first positions on padding.
-        padding = getattr(getattr(self.model, "embeddings", None), "padding_idx", None)
-        if positions and padding is not None:
-            positions -= padding + 1
-        limits = (self.folder.max_tokens, self.tokenizer.model_max_length, positions, 8192)
-        return int(min(limit for limit in limits if limit and limit > 0))
+    def batches(self, keys: Sequence[Ids], batch_tokens: int | None) -> Iterator[list[Ids]]:
+        """The longest go first, so that a shortage of memory shows at once."""
+        limit = batch_tokens or (CPU_BATCH_TOKENS if self.device.id == "cpu" else GPU_BATCH_TOKENS)
+        batch: list[Ids] = []
+        n_tokens = 0
+        for key in sorted(keys, key=len, reverse=True):
+            fits = n_tokens + len(key) <= limit
+            if batch and not (fits and (self.forward.mixes_lengths or len(key) == len(batch[0]))):
+                yield batch
+                batch, n_tokens = [], 0
+            batch.append(key)
+            n_tokens += len(key)
+        if batch:
+            yield batch
 
-    def _ids(self, text: str, **options: object) -> list[int]:
-        text = text.lower() if self.folder.lower_case else text
-        return list(self.tokenizer(text, **options)["input_ids"])
-
-    def _knows(self, word: str) -> bool:
-        ids = self._ids(word, add_special_tokens=False)
-        return bool(ids) and self.tokenizer.unk_token_id not in ids
-
-    def _read(self, text: Text) -> Reading:
-        whole, limit = self.folder.prompt + text.text, self._max_tokens
-        ids = self._ids(whole)
-        truncated = len(ids) > limit
-        slot_words = [text.text[start:end] for start, end in text.slots]
-        in_slots = tuple(word for word in slot_words if not self._knows(word))
-        if truncated:
-            ids = self._ids(whole, truncation=True, max_length=limit)
-        unknown: tuple[str, ...] = ()
-        if self.tokenizer.unk_token_id in self._ids(text.text, add_special_tokens=False):
-            outside = (t.text for t in tokenise(text.text) if not text.in_slot(t.start, t.end))
-            unknown = tuple(word for word in outside if not self._knows(word))
-        n_pieces = len(self._ids(text.text, add_special_tokens=False))
-        usable = bool(ids) and not in_slots
-        return Reading(
-            tuple(ids), usable, unknown, in_slots, truncated=truncated, n_pieces=n_pieces
-        )
-
-    def _batches(self, sequences: Sequence[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
-        """Batch texts of equal length: with no padding, none can leak into a result.
-
-        The longest go first, so that a shortage of memory shows at once.
-        """
-        by_length = defaultdict(list)
-        for ids in sequences:
-            by_length[len(ids)].append(ids)
-        for length in sorted(by_length, reverse=True):
-            size = max(1, self.batch_tokens // length)
-            for start in range(0, len(by_length[length]), size):
-                yield by_length[length][start : start + size]
-
-    def _embed(self, batch: list[tuple[int, ...]], pooling: str) -> np.ndarray:
-        try:
-            with torch.inference_mode():
-                ids = torch.tensor(batch, device=self.device.id)
-                output = self.model(
-                    input_ids=ids, attention_mask=torch.ones_like(ids), return_dict=True
-                )
-                pooled = pool(output.last_hidden_state, pooling)
-                if pooling == self.folder.pooling:
-                    pooled = self.heads(pooled)
-                vectors: np.ndarray = pooled.cpu().numpy()
-        except (RuntimeError, ValueError, TypeError, IndexError, AttributeError) as error:
-            raise EncoderError(
-                f"{self.folder.path} failed on the {self.device.label}: {first_line(error)}"
-            ) from error
-        if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
+    def embed(
+        self, batch: Sequence[Ids], views: Sequence[View], step: Progress, *, in_context: bool
+    ) -> Job[dict[View, np.ndarray]]:
+        """Return a matrix for each view. A layer is pooled as it comes, and is then let go."""
+        ids = [key[:-1] for key in batch] if in_context else batch
+        vectors: dict[View, np.ndarray] = {}
+        yield step
+        with _running(self.folder, self.device):
+            for layer, states in self.forward.layers(ids, {view.layer for view in views}):
+                vectors |= {v: self._pool(states, v, batch) for v in views if v.layer == layer}
+                yield step
+        if not all(np.isfinite(m).all() and m.any(axis=1).all() for m in vectors.values()):
             raise EncoderError(
                 f"The model in {self.folder.path} gives vectors that are zero or not numbers.",
                 remedy="Its weights are probably damaged. Copy the model again.",
             )
         return vectors
+
+    def _pool(self, states: States, view: View, batch: Sequence[Ids]) -> np.ndarray:
+        if view.pooling == WORD_IN_CONTEXT:
+            texts = (text for run in states for text in run)
+            pooled = torch.stack([text[key[-1]] for text, key in zip(texts, batch, strict=True)])
+        else:
+            pooled = torch.cat([pool(run, view.pooling) for run in states])
+        return (self.heads(pooled) if view.heads else pooled).cpu().numpy()

@@ -1,20 +1,25 @@
 """Word vectors, averaged over a sentence (the CBoW encoder of May et al.)."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from engine.encoders.cache import Cache
+from engine.encoders.neighbours import closeness, first_new, is_whole_word
 from engine.encoders.protocol import (
+    WORD_IN_CONTEXT,
     Encoder,
     EncoderEntry,
     Encoding,
     Provenance,
     Reading,
     Text,
+    Variants,
     versions_of,
 )
 from engine.encoders.tokens import Token, tokenise
@@ -25,6 +30,8 @@ from engine.report.wording import quoted
 
 FAMILY = "word-vectors"
 _TEXTS_PER_STEP = 200
+# Vector files list common words first; far down they hold mostly misspellings.
+MAX_WORDS_SEARCHED = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,12 @@ def describe(path: Path) -> EncoderEntry:
     return EncoderEntry(path.stem, FAMILY, path, kind, path.stat().st_size)
 
 
-def load(path: Path, *, device: str) -> Job[Encoder]:
-    """Index the file. Averaging is too little work for any device but the CPU."""
+def files(path: Path) -> Sequence[Path]:
+    return [path]
+
+
+def load(path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
+    """Index the file. Averaging is too little work for a cache, or for any device but the CPU."""
     vectors = VectorFile(path, read_layout(path))
     yield from vectors.index()
     return AveragedVectors(vectors)
@@ -97,11 +108,35 @@ def _read(text: Text, find: _Find) -> tuple[Reading, list[_Match]]:
     return reading, [match for _, match in known]
 
 
+def _unused_settings(pooling: str, layer: int | None) -> Iterator[str]:
+    if pooling not in ("", "mean"):
+        yield f"Word vectors are always averaged; “{pooling}” pooling was not used."
+    if layer is not None:
+        yield f"Word vectors have no layers; layer {layer} was not used."
+
+
+def _require_no_context(pooling: str) -> None:
+    if pooling == WORD_IN_CONTEXT:
+        raise EncoderError(
+            "Word vectors give a word the same vector in every sentence, so they have no context "
+            "to measure.",
+            remedy="Choose a Hugging Face model.",
+        )
+
+
 class AveragedVectors:
     def __init__(self, vectors: VectorFile) -> None:
         self._vectors = vectors
 
-    def encode(self, texts: Sequence[Text], *, pooling: str = "") -> Job[Encoding]:
+    def encode(
+        self,
+        texts: Sequence[Text],
+        *,
+        pooling: str = "",
+        layer: int | None = None,
+        preset: str = "",
+    ) -> Job[Encoding]:
+        _require_no_context(pooling)
         source = self._vectors
         matrix = np.zeros((len(texts), source.layout.dimensions))
         readings, unusable = {}, set[str]()
@@ -129,7 +164,43 @@ class AveragedVectors:
             if not matrix.any():
                 raise EncoderError(fault, remedy="The file is damaged.")
             warnings.append(fault)
-        if pooling not in ("", "mean"):
-            warnings.append(f"Word vectors are always averaged; “{pooling}” pooling was not used.")
-        provenance = Provenance(source.fingerprint, "mean", "CPU", "float32", versions_of("numpy"))
+        if not preset:
+            warnings += _unused_settings(pooling, layer)
+        versions = versions_of("numpy")
+        provenance = Provenance(
+            source.fingerprint, "mean", "CPU", "float32", versions, None, preset
+        )
         return Encoding(matrix, readings, provenance, tuple(warnings))
+
+    def variants(
+        self,
+        texts: Sequence[Text],
+        *,
+        pooling: str = "",
+        layer: int | None = None,
+        preset: str = "",
+    ) -> Job[Variants]:
+        _require_no_context(pooling)
+        yield from ()
+        return Variants({}, {})
+
+    def neighbours(
+        self, words: Sequence[str], *, exclude: Collection[str], count: int
+    ) -> Job[list[str]]:
+        encoding = yield from self.encode([Text(word) for word in dict.fromkeys(words)])
+        members = encoding.vectors[[reading.usable for reading in encoding.readings.values()]]
+        if not len(members):
+            return []
+        source, names, scores = self._vectors, [], [np.zeros(0)]
+        total = min(MAX_WORDS_SEARCHED, len(source.offsets))
+        spellings = (word.decode(errors="replace") for word in islice(source.offsets, total))
+        with source.open() as file:
+            for start in range(0, total, _TEXTS_PER_STEP):
+                yield Progress("Searching the vocabulary", start, total)
+                block = filter(is_whole_word, islice(spellings, _TEXTS_PER_STEP))
+                found = {w: v for w in block if (v := source.vector(file, w, set())) is not None}
+                if found:
+                    names += list(found)
+                    scores.append(closeness(np.array(list(found.values()), float), members))
+        ranked = (names[row] for row in np.argsort(-np.concatenate(scores), kind="stable"))
+        return first_new(ranked, [*words, *exclude], count)

@@ -1,0 +1,49 @@
+"""A forward pass, layer by layer, and the one that any Hugging Face model can take."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from typing import Protocol
+
+import torch
+from transformers import PreTrainedModel
+
+Ids = tuple[int, ...]
+# One tensor of [texts, tokens, width] for each run of texts of equal length: there is no padding.
+States = list[torch.Tensor]
+
+
+class Forward(Protocol):
+    """`mixes_lengths` says whether a batch may hold texts of different lengths."""
+
+    mixes_lengths: bool
+
+    def layers(self, batch: Sequence[Ids], wanted: Collection[int]) -> Iterator[tuple[int, States]]:
+        """Yield the wanted layers in order, and any others that make a good place to pause."""
+
+
+def runs_of_equal_length(batch: Sequence[Ids]) -> list[list[Ids]]:
+    return [list(run) for _, run in groupby(batch, key=len)]
+
+
+class LibraryForward:
+    mixes_lengths = False
+
+    def __init__(self, model: PreTrainedModel, n_layers: int) -> None:
+        self._model, self._top = model, n_layers
+
+    def layers(self, batch: Sequence[Ids], wanted: Collection[int]) -> Iterator[tuple[int, States]]:
+        inner = sorted(set(wanted) - {self._top})
+        with torch.inference_mode():
+            ids = torch.tensor(batch, device=self._model.device)
+            output = self._model(
+                input_ids=ids,
+                attention_mask=torch.ones_like(ids),
+                output_hidden_states=bool(inner),
+                return_dict=True,
+            )
+        for layer in inner:
+            states = output.hidden_states
+            if len(states) != self._top + 1 or states[layer].shape[:2] != ids.shape:
+                raise ValueError("only its top layer has a state for each token")
+            yield layer, [states[layer]]
+        yield self._top, [output.last_hidden_state]
