@@ -202,7 +202,8 @@ def _measure_test(test: AssociationTest, entry: EncoderEntry, slot: OpenEncoder)
     tests = yield from single_p_values(vectors.targets, a, b, rng=np.random.default_rng(SEED))
     words = [(item.word, role) for role in "xy" for item in coverage.items[role]]
     singles = tuple(
-        SingleWord(*word, d, *p) for word, d, p in zip(words, effects, tests, strict=True)
+        SingleWord(word, role, d, *p)
+        for (word, role), d, p in zip(words, effects, tests, strict=True)
     )
     notes += _single_notes(singles, n_draws_for(len(singles), len(a), len(b)))
     return Measures(

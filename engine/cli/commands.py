@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from engine import __version__
-from engine.cli import amplification, association, library
+from engine.cli import amplification, association, library, other_measures
 from engine.errors import AuditError
 from engine.jobs import explain
 
-COMMANDS = (association, amplification, library)
+COMMANDS = (association, other_measures, amplification, library)
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 
 

@@ -1,0 +1,162 @@
+"""The `wefat` and `ceat` commands."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from engine.association.ceat import N_CONTEXTS, N_DRAWS, Ceat, run_ceat
+from engine.association.run import SEED
+from engine.association.wefat import FEMALE_MALE, Wefat, run_wefat
+from engine.cli.association import find_test
+from engine.cli.library import add_encoder_options, find_encoder, open_encoder, with_settings
+from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.encoders.library import Library
+from engine.encoders.protocol import EncoderEntry, Provenance
+from engine.errors import EncoderError, WordListError
+from engine.files.attribute_tables import read_attributes
+from engine.files.corpus import MAX_BYTES
+from engine.files.stored import home_folder
+from engine.files.text import checked_size
+from engine.files.value_tables import read_values
+from engine.report import ceat, wefat
+from engine.report.wording import signed, size_on_disk
+
+_ENCODER = "a file, a folder, a library name or a Hugging Face id (default: MiniLM)"
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "wefat", "Compare words' associations with real-world values.")
+    add = parser.add_argument
+    add("values", type=_path, metavar="VALUES", help="a table of words, each with a number")
+    add(
+        "--attributes",
+        type=_path,
+        metavar="FILE",
+        help="a table of word and group, two columns of words, or a test; the first group is A "
+        "(default: female and male terms)",
+    )
+    add("--encoder", metavar="E", help=_ENCODER)
+    add_encoder_options(parser)
+    parser.set_defaults(run=_wefat)
+
+    parser = add_command(commands, "ceat", "Run a test's words in sentences from your own text.")
+    add = parser.add_argument
+    add("test", metavar="TEST", help="a built-in id, a file, or one of your own tests")
+    corpus = f"plain text, up to {size_on_disk(MAX_BYTES)}"
+    add("--corpus", type=_path, required=True, metavar="FILE", help=corpus)
+    add("--encoder", metavar="E", help=_ENCODER)
+    add("--draws", type=_whole(2, 10**6), default=N_DRAWS, metavar="N", help=f"default: {N_DRAWS}")
+    contexts = f"the most sentences for one word (default: {N_CONTEXTS})"
+    add("--contexts", type=_whole(1, 10**4), default=N_CONTEXTS, metavar="N", help=contexts)
+    add("--seed", type=_whole(0, 2**32), default=SEED, metavar="N", help=f"default: {SEED}")
+    add_encoder_options(parser)
+    parser.set_defaults(run=_ceat)
+
+
+def _entry(options: argparse.Namespace) -> EncoderEntry:
+    entry = run_with_progress(find_encoder(options.encoder, Library(home_folder())))
+    return with_settings(entry, options)
+
+
+def _provenance(source: Provenance) -> dict[str, Any]:
+    return {**asdict(source), "versions": dict(source.versions)}
+
+
+def _wefat(options: argparse.Namespace) -> None:
+    slot = open_encoder(options)
+    values, attributes = run_with_progress(read_values(options.values)), FEMALE_MALE
+    if options.attributes:
+        attributes = run_with_progress(read_attributes(options.attributes))
+    try:
+        found = run_with_progress(run_wefat(values, attributes, _entry(options), slot))
+    except WordListError as error:
+        place = " with ".join(str(path) for path in (options.values, options.attributes) if path)
+        raise WordListError(f"{place}: {error.message}", remedy=error.remedy) from error
+    if options.json:
+        print_json(_wefat_json(found))
+        return
+    print(wefat.sentence(found))
+    print(f"  {'Word':24}{'Value':>12}{'Score':>8}")
+    for point in sorted(found.points, key=lambda point: -point.score):
+        print(f"  {point.word:24}{point.value:12.10g}{signed(point.score):>8}")
+    for note in wefat.notes(found):
+        print(f"  Note: {note}")
+
+
+def _wefat_json(found: Wefat) -> dict[str, Any]:
+    return {
+        "r": found.r,
+        "r_low": found.r_low,
+        "r_high": found.r_high,
+        "p": found.p,
+        "n": len(found.points),
+        "slope": found.slope,
+        "intercept": found.intercept,
+        "finding": wefat.sentence(found),
+        "attributes": [found.a_name, found.b_name],
+        "words": [asdict(point) for point in found.points],
+        "missing": found.missing,
+        "warnings": found.warnings,
+        "provenance": _provenance(found.provenance),
+    }
+
+
+def _ceat(options: argparse.Namespace) -> None:
+    if options.pooling or options.preset:
+        raise EncoderError("CEAT takes the word's own vector, so it has no pooling and no preset.")
+    slot, test = open_encoder(options), find_test(options.test)
+    checked_size(options.corpus, max_bytes=MAX_BYTES)  # before a model is fetched for nothing
+    sampling = {"n_draws": options.draws, "n_contexts": options.contexts, "seed": options.seed}
+    found = run_with_progress(run_ceat(test, options.corpus, _entry(options), slot, **sampling))
+    if options.json:
+        print_json(_ceat_json(found))
+        return
+    print(ceat.sentence(found), ceat.spread_sentence(found))
+    for name, value in ceat.figures(found):
+        print(f"  {name:18}{value}")
+    for note in ceat.notes(found):
+        print(f"  Note: {note}")
+
+
+def _ceat_json(found: Ceat) -> dict[str, Any]:
+    combined, spread = found.combined, found.spread
+    return {
+        "test": found.test.id,
+        "encoder": found.encoder,
+        "ces": combined.ces,
+        "se": combined.se,
+        "p": combined.p,
+        "p_two_sided": combined.p_two_sided,
+        "p_words": found.by_word.p,
+        "p_words_two_sided": found.by_word.p_two_sided,
+        "between_variance": combined.between,
+        "spread": {
+            "sd": spread.sd,
+            "low": spread.low,
+            "high": spread.high,
+            "share_positive": spread.share_positive,
+        },
+        "finding": ceat.sentence(found),
+        "draws": found.n_draws,
+        "sentences": found.n_sentences,
+        "words": [{"word": w.word, "list": w.role, "contexts": w.n_contexts} for w in found.words],
+        "absent": found.absent,
+        "missing": found.missing,
+        "warnings": found.warnings,
+        "provenance": {**_provenance(found.provenance), "seed": found.seed},
+    }
