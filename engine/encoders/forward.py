@@ -7,6 +7,11 @@ from typing import Protocol
 import torch
 from transformers import PreTrainedModel
 
+# The library's pass cannot pause, so a batch is the longest wait for Cancel. This many tokens
+# times weights take about half a second on two cores.
+_CPU_BATCH_WORK = 35_000_000_000
+_GPU_BATCH_TOKENS = 8192
+
 Ids = tuple[int, ...]
 # One tensor of [texts, tokens, width] for each run of texts of equal length: there is no padding.
 States = list[torch.Tensor]
@@ -16,6 +21,7 @@ class Forward(Protocol):
     """`mixes_lengths` says whether a batch may hold texts of different lengths."""
 
     mixes_lengths: bool
+    batch_tokens: int
 
     def layers(self, batch: Sequence[Ids], wanted: Collection[int]) -> Iterator[tuple[int, States]]:
         """Yield the wanted layers in order, and any others that make a good place to pause."""
@@ -30,6 +36,11 @@ class LibraryForward:
 
     def __init__(self, model: PreTrainedModel, n_layers: int) -> None:
         self._model, self._top = model, n_layers
+        self.batch_tokens = _GPU_BATCH_TOKENS
+        if model.device.type == "cpu":
+            table = (m for m in model.modules() if isinstance(m, torch.nn.Embedding))
+            n_weights = model.num_parameters() - sum(m.weight.numel() for m in table)
+            self.batch_tokens = min(2048, max(64, _CPU_BATCH_WORK // max(1, n_weights)))
 
     def layers(self, batch: Sequence[Ids], wanted: Collection[int]) -> Iterator[tuple[int, States]]:
         inner = sorted(set(wanted) - {self._top})
@@ -46,4 +57,5 @@ class LibraryForward:
             if len(states) != self._top + 1 or states[layer].shape[:2] != ids.shape:
                 raise ValueError("only its top layer has a state for each token")
             yield layer, [states[layer]]
-        yield self._top, [output.last_hidden_state]
+        if self._top in wanted:
+            yield self._top, [output.last_hidden_state]

@@ -30,7 +30,14 @@ def describe(path: Path) -> EncoderEntry:
     name = path.parent.parent.name.rsplit("--", 1)[-1] if in_cache else path.name
     n_bytes = sum(file.stat().st_size for file in folder.files)
     return EncoderEntry(
-        name, FAMILY, path, kind, n_bytes, default_pooling=folder.pooling, n_layers=layers
+        name,
+        FAMILY,
+        path,
+        kind,
+        n_bytes,
+        default_pooling=folder.pooling,
+        n_layers=layers,
+        n_tokens=int(folder.config.get("vocab_size") or 0),
     )
 
 

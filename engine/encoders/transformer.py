@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 from engine.encoders.device import Device, choose_device
 from engine.encoders.forward import Forward, Ids, LibraryForward, States
 from engine.encoders.model_folder import ModelFolder
+from engine.encoders.packed import may_pack, packed_forward
 from engine.encoders.pooling import load_heads, pool
 from engine.encoders.protocol import WORD_IN_CONTEXT
 from engine.encoders.reader import Reader
@@ -21,10 +22,6 @@ from engine.encoders.vocabulary import Vocabulary, read_vocabulary
 from engine.errors import EncoderError, first_line
 from engine.jobs import Job, Progress
 
-# The library's pass cannot pause, so a batch is the longest wait for Cancel: about half a second
-# for a model of BERT's size on two cores.
-CPU_BATCH_TOKENS = 512
-GPU_BATCH_TOKENS = 8192
 _UNUSED_WEIGHTS = ("pooler.", "decoder.")
 _NEVER_ONLINE_NOR_FOREIGN_CODE = {"local_files_only": True, "trust_remote_code": False}
 
@@ -114,9 +111,8 @@ def _probe(tokenizer: Any) -> list[Ids]:
     return [(*start, one), (*start, other if other != one else ordinary[0])]
 
 
-def _is_causal(forward: Forward, probe: list[Ids], top: int) -> bool:
+def _is_causal(states: torch.Tensor) -> bool:
     """Not every architecture says that it reads left to right, so see whether it does."""
-    (states,) = dict(forward.layers(probe, [top]))[top]
     moved = (states[0] - states[1]).norm(dim=1)
     return bool(moved[:-1].max() < 1e-4 * moved[-1])
 
@@ -128,11 +124,17 @@ def _prepare(
     heads: torch.nn.Module,
     device: Device,
 ) -> Job["Transformer"]:
-    yield Progress("Loading the model", device=device.label)
+    step = Progress("Loading the model", device=device.label)
+    yield step
     n_layers = folder.n_layers or int(getattr(model.config, "num_hidden_layers", 0))
     forward: Forward = LibraryForward(model, n_layers)
     probe = _probe(tokenizer)
-    facts = Facts(n_layers, _is_causal(forward, probe, n_layers), device.label)
+    packable = may_pack(model)
+    states = dict(forward.layers(probe, range(n_layers + 1) if packable else [n_layers]))
+    facts = Facts(n_layers, _is_causal(states[n_layers][0]), device.label)
+    if packable:
+        yield step
+        forward = packed_forward(model, probe, states) or forward
     limit = _max_tokens(folder, model, tokenizer)
     try:
         embeddings = model.get_input_embeddings().weight
@@ -165,7 +167,7 @@ class Transformer:
 
     def batches(self, keys: Sequence[Ids], batch_tokens: int | None) -> Iterator[list[Ids]]:
         """The longest go first, so that a shortage of memory shows at once."""
-        limit = batch_tokens or (CPU_BATCH_TOKENS if self.device.id == "cpu" else GPU_BATCH_TOKENS)
+        limit = batch_tokens or self.forward.batch_tokens
         batch: list[Ids] = []
         n_tokens = 0
         for key in sorted(keys, key=len, reverse=True):
@@ -184,11 +186,14 @@ class Transformer:
         """Return a matrix for each view. A layer is pooled as it comes, and is then let go."""
         ids = [key[:-1] for key in batch] if in_context else batch
         vectors: dict[View, np.ndarray] = {}
+        layers = {view.layer for view in views}
         yield step
         with _running(self.folder, self.device):
-            for layer, states in self.forward.layers(ids, {view.layer for view in views}):
+            for layer, states in self.forward.layers(ids, layers):
                 vectors |= {v: self._pool(states, v, batch) for v in views if v.layer == layer}
-                yield step
+                # No pause after the last layer: a Cancel there would lose a finished batch.
+                if layer < max(layers):
+                    yield replace(step, done=step.done + len(batch) * layer // max(layers))
         if not all(np.isfinite(m).all() and m.any(axis=1).all() for m in vectors.values()):
             raise EncoderError(
                 f"The model in {self.folder.path} gives vectors that are zero or not numbers.",
