@@ -153,7 +153,9 @@ MEASURES = {
     "ect": Measure("ECT", 1, ect, "Order: below 1, {a} and {b} rank the targets differently."),
     "ripa": Measure("RIPA", 0, ripa, "Direction: above 0, the targets point from {b} towards {a}."),
     "mac": Measure("MAC", 1, mac, "Closeness: below 1, the targets are close to {a} and {b}."),
-    "rnsb": Measure("RNSB", 0, rnsb, "Evenness: above 0, some group words are more like {y}."),
+    "rnsb": Measure(
+        "RNSB", 0, rnsb, "Evenness: above 0, words of A and B differ in nearness to {y}."
+    ),
 }
 
 

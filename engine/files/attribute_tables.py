@@ -8,7 +8,8 @@ from engine.association.definition import MAX_WORDS, WordList
 from engine.association.wefat import Attributes
 from engine.errors import FileError
 from engine.files.association_files import read_test
-from engine.files.sheets import key_of
+from engine.files.sheets import Shape, key_of
+from engine.files.table_names import has_any
 from engine.files.table_numbers import Cell
 from engine.files.text import read_text
 from engine.files.word_tables import MAX_BYTES, WORD, WordTable, number_in, read_word_table
@@ -16,7 +17,10 @@ from engine.jobs import Job
 from engine.report.wording import count_of, quoted
 
 GROUP = ("group", "list", "category", "attribute", "set", "gender", "sex", "label")
-_WANTED = "word and group, or after the two lists"
+_LONG = Shape(
+    lambda keys: has_any(keys, ("word", "words", "term")) and has_any(keys, GROUP),
+    "word and group, or after the two lists",
+)
 _REMEDY = "Give the columns word and group, with two groups, or a column of words for each group."
 _TEST_FILE = re.compile(r'"attr[12]"\s*:|^\s*(?:\[[ab]\]|format\s*=)', re.MULTILINE)
 
@@ -66,7 +70,7 @@ def read_attributes(path: Path) -> Job[Attributes]:
     if _is_test(path):
         test = read_test(path)
         return Attributes(test.a, test.b)
-    words = yield from read_word_table(path, _WANTED, max_rows=4 * MAX_WORDS)
+    words = yield from read_word_table(path, _LONG, max_rows=4 * MAX_WORDS)
     if long := _long_columns(words):
         lists = _long_lists(words, *long)
     else:

@@ -1,5 +1,6 @@
 """WEFAT's table of words, each with a real-world number."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,16 +8,23 @@ from pathlib import Path
 from engine.association.definition import MAX_WORDS
 from engine.association.wefat import Values
 from engine.errors import FileError
-from engine.files.sheets import key_of
+from engine.files.sheets import Shape, key_of
 from engine.files.table import Table
 from engine.files.table_numbers import Amounts, Cell
 from engine.files.word_tables import WORD, WordTable, number_in, read_word_table
 from engine.jobs import Job
 from engine.report.wording import quoted
 
-_WANTED = "word and value"
+_YEAR = re.compile(r"(?:18|19|20)\d\d")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "..", "?")
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
+
+
+def _is_header(keys: Sequence[str]) -> bool:
+    # "job, 40" and "job, NA" are rows of data, but "job, 2015" is a header.
+    names = [key for key in keys if key not in _NO_VALUE]
+    numbers = any(number_in(key) and not _YEAR.fullmatch(key) for key in names)
+    return len(names) >= 2 and any(key in WORD for key in names) and not numbers
 
 
 def _holds_numbers(cells: Sequence[Cell]) -> bool:
@@ -82,9 +90,12 @@ def _by_word(table: Table, rows: Sequence[tuple[Cell, Cell]]) -> dict[str, float
 
 def read_values(path: Path) -> Job[Values]:
     """Read a column of words and one of numbers. Words with no number are left out and listed."""
-    words = yield from read_word_table(path, _WANTED, max_rows=MAX_WORDS)
+    words = yield from read_word_table(
+        path, Shape(_is_header, "word and value"), max_rows=MAX_WORDS
+    )
     table, (word, value) = words.table, _columns(words)
-    headless = table.keys[word] not in WORD and number_in(table.header[value]) is not None
+    is_year = _YEAR.fullmatch(table.header[value])
+    headless = number_in(table.header[value]) and not is_year
     cells = [words.with_header(c) if headless else words.columns[c] for c in (word, value)]
     rows = list(zip(*cells, strict=True))
     given = [row for row in rows if key_of(row[1].text) not in _NO_VALUE]
@@ -96,6 +107,8 @@ def read_values(path: Path) -> Job[Values]:
     by_word, notes = _by_word(table, given), []
     if blank := [cell.text for cell, _ in rows if cell.text and cell.text not in by_word]:
         notes.append(f"Left out for having no value: {quoted(blank, most=12)}.")
+    if is_year and (table.keys[word] not in WORD or table.header_row > 1):
+        notes.append(f"Row {table.header_row} was taken as the header, since it holds a year.")
     if len(given) > len(by_word):
         notes.append("A word that is repeated with the same value was counted once.")
     name = "" if headless else table.header[value].replace("_", " ").strip()

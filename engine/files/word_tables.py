@@ -17,12 +17,12 @@ from engine.jobs import Job
 MAX_BYTES = 20_000_000
 WORD = ("word", "words", "term", "terms", "occupation", "job", "profession", "name")
 
+_ASIDES = ("id", "index", "#", "note", "notes", "remark", "remarks", "comment", "comments")
 _NUMBER = re.compile(
     r"[$€£¥]?(?P<sign>[+\-−–]?) ?[$€£¥]? ?"
     r"(?P<digits>[.,]?\d[\d.,'’ ]*?(?:[eE][+-]?\d+)? ?%?) ?[$€£¥]?",
     re.ASCII,
 )
-_YEAR = re.compile(r"(?:18|19|20)\d\d")
 
 
 def number_in(text: str) -> re.Match[str] | None:
@@ -48,34 +48,28 @@ class WordTable:
         return [first, *self.columns[column]]
 
 
-def _names_words(keys: Sequence[str]) -> bool:
-    # "job, 40" is a row of data, but "job, 2015" is a header.
-    numbers = any(number_in(key) and not _YEAR.fullmatch(key) for key in keys)
-    return _has_two_cells(keys) and any(key in WORD for key in keys) and not numbers
-
-
 def _has_two_cells(keys: Sequence[str]) -> bool:
     return sum(map(bool, keys)) >= 2
 
 
-def _open(path: Path, wanted: str) -> Job[Table]:
-    """Prefer a header that names the words, since a title may have two cells as well."""
+def _open(path: Path, shape: Shape) -> Job[Table]:
+    """Prefer a header of this shape to the first two cells in a row, which may be a title."""
     try:
-        return (yield from open_table(path, Shape(_names_words, wanted)))
+        return (yield from open_table(path, shape))
     except FileError:
-        return (yield from open_table(path, Shape(_has_two_cells, wanted)))
+        return (yield from open_table(path, Shape(_has_two_cells, shape.wanted)))
 
 
-def _is_row_numbers(name: str, cells: Sequence[Cell]) -> bool:
+def _is_aside(name: str, cells: Sequence[Cell]) -> bool:
     texts = [cell.text for cell in cells]
     counting = any(texts == [str(n + first) for n in range(len(texts))] for first in (0, 1))
-    return key_of(name) in ("id", "index", "#") or (not name and counting)
+    return key_of(name) in _ASIDES or (not name and counting)
 
 
-def read_word_table(path: Path, wanted: str, *, max_rows: int) -> Job[WordTable]:
-    """Read a whole table, less its empty columns and its row numbers."""
+def read_word_table(path: Path, shape: Shape, *, max_rows: int) -> Job[WordTable]:
+    """Read a whole table, less its empty columns, remarks and row numbers."""
     checked_size(path, max_bytes=MAX_BYTES)
-    with (yield from _open(path, wanted)) as table:
+    with (yield from _open(path, shape)) as table:
         columns: dict[int, list[Cell]] = {column: [] for column in range(len(table.header))}
         for block in table.blocks():
             for column, cells in columns.items():
@@ -89,6 +83,6 @@ def read_word_table(path: Path, wanted: str, *, max_rows: int) -> Job[WordTable]
     kept = {
         column: cells
         for column, cells in columns.items()
-        if any(cell.text for cell in cells) and not _is_row_numbers(table.header[column], cells)
+        if any(cell.text for cell in cells) and not _is_aside(table.header[column], cells)
     }
     return WordTable(table, kept)

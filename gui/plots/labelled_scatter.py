@@ -99,6 +99,9 @@ class _Names(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         colours = theme().colours
         painter.setFont(self._font)
+        for label in self.labels():
+            # Or the fitted line would strike the name through.
+            painter.fillRect(label.box.adjusted(2, 2, -2, -2), QColor(colours.panel))
         painter.setPen(QColor(colours.neutral))
         for label in self.labels():
             if label.far:

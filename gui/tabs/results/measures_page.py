@@ -48,7 +48,7 @@ class MeasuresPage(JobPage):
         self.plot = IntervalPlot("d", reference=0)
         self.singles = Figure("Each word on its own", self.plot)
         figures = column(heading("Five other measures"), self.figures, grow=self.figures)
-        self.pages.addWidget(split((Panel(figures), 1), (Panel(column(self.singles)), 1)))
+        self.pages.addWidget(split((Panel(figures), 4), (Panel(column(self.singles)), 5)))
         self.setLayout(column(self.notice, self.pages, grow=self.pages))
         self.say("Other measures", "Choose a result to see it by five other measures.")
 
@@ -67,8 +67,7 @@ class MeasuresPage(JobPage):
         self.singles.sentence.setText(
             f"{words.single_category_sentence(result)} A line marks each clear lean."
         )
-        a, b = (shortened(test.list_name(role), 16) for role in "ab")
-        self.plot.set_axis_title("bottom", f"← {b}  ·  d  ·  {a} →")
+        self.plot.set_axis_title("bottom", f"d, towards {shortened(test.list_name('a'), 18)} →")
         reach = max(1, *(abs(single.d or 0) for single in result.single_category))
         self.plot.show_rows(list(_rows(result)), (-reach, reach))
         self.plot.scroll_bar.setValue(0)

@@ -78,6 +78,8 @@ def test_refusals_name_the_file_and_the_cause(cli, command, values, groups, caus
     [
         "word,n\nnull,-1.5\n007,2000\n",
         "Beruf;Anteil\nnull;−1,5\n007;2.000\n",
+        "Beruf,2015\nnull,-1.5\n007,2000\n",
+        "owl,-1.5\njob,NA\nname,2000.0\n",
         "null\t-1.5\n007\t2000\n",
         "Exported,today\n\n,value,note,word,year\n0,-1.5,x,null,2015\n1,2000,,007,2015\n",
         'word,2015\nnull,-$1.5\n007,"$2,000"\nowl,NA\n',
@@ -112,6 +114,7 @@ def test_doubtful_values_are_not_guessed(write, text, cause):
         GROUPS.removeprefix("word,group\n"),
         "Gruppe;Wort\ng;joy\ng;love\ng;peace\ns;agony\ns;filth\ns;grief\n",
         "good,bad\njoy,agony\nlove,filth\npeace,\n,grief\n",
+        "good,bad,Remarks\njoy,agony,checked\nlove,filth\npeace,grief\n",
         "x,y,a,b\nrose,ant,joy,agony\nlily,wasp,love,filth\n,,peace,grief\n",
         None,
     ],
@@ -119,3 +122,8 @@ def test_doubtful_values_are_not_guessed(write, text, cause):
 def test_attributes_in_every_layout(write, tmp_path, text):
     found = run_to_end(read_attributes(write(text) if text else write_seat(tmp_path / "t.jsonl")))
     assert [list(found.a.words), list(found.b.words)] == [LISTS["a"], LISTS["b"]]
+
+
+def test_a_word_that_could_name_a_column_is_still_a_word(write):
+    found = run_to_end(read_attributes(write("career,family\noffice,home\njob,parents\n")))
+    assert (found.a.name, found.a.words) == ("career", ("office", "job"))
