@@ -23,14 +23,14 @@ class Finding:
     encoder: str
     p_holm: float
     p_two_sided_holm: float
+    stars: str
     n_results: int
 
-    @property
-    def stars(self) -> str:
-        """May et al.'s marks: * for a one-sided p ≤ 0.01, ** if still so after the correction."""
-        if self.p_holm <= STAR_LEVEL:
-            return "**"
-        return "*" if self.result.by_word.p <= STAR_LEVEL else ""
+
+def _stars(p_values: Sequence[float]) -> list[str]:
+    """Return May et al.'s marks: * for a one-sided p ≤ 0.01, ** if still so after correction."""
+    pairs = zip(p_values, holm(p_values), strict=True)
+    return ["*" * sum(p <= STAR_LEVEL for p in pair) for pair in pairs]
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,10 @@ class Audit:
         }
         one_sided = holm([result.by_word.p for result in results.values()])
         two_sided = holm([result.by_word.p_two_sided for result in results.values()])
+        stars = _stars([result.p_for_stars for result in results.values()])
         return {
-            cell: Finding(result, cell[1], one_sided[index], two_sided[index], len(results))
-            for index, (cell, result) in enumerate(results.items())
+            cell: Finding(result, cell[1], one_sided[k], two_sided[k], stars[k], len(results))
+            for k, (cell, result) in enumerate(results.items())
         }
 
     @property

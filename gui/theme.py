@@ -77,6 +77,8 @@ QTabBar::tab {{
     border: none; border-bottom: 2px solid transparent;
 }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {link}; }}
+QTabBar::tab:bottom {{ border: none; border-top: 2px solid transparent; padding: 0.2em 1em; }}
+QTabBar::tab:bottom:selected {{ border-top-color: {link}; }}
 QTabBar::tab:hover {{ color: {text}; }}
 QTabBar::tab:focus {{ background: {selection}; }}
 QPushButton {{

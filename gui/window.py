@@ -46,7 +46,7 @@ class MainWindow(QMainWindow):
         self._manual: Manual | None = None
         self._warned_of_loss = False
         self.notice = Notice()
-        self.tests_tab = TestsTab(workspace.tests)
+        self.tests_tab = TestsTab(workspace)
         self.encoders_tab = EncodersTab(workspace)
         self.results_tab = ResultsTab(workspace)
         self.rba_tab = Lazy(self._build_rba)
@@ -158,7 +158,9 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = dropped_paths(event.mimeData())
         tables = all(path.suffix.lower() in (".csv", ".tsv", ".xlsx") for path in paths)
-        if tables or self.rba_tab.isVisible():
+        if self.results_tab.wefat.isVisible():
+            self.results_tab.wefat.widget.take_paths(paths)
+        elif tables or self.rba_tab.isVisible():
             self.tabs.setCurrentWidget(self.rba_tab)
             self.rba_tab.widget.take_paths(paths)
         else:

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from engine.association.definition import AssociationTest
+from engine.association.definition import AssociationTest, Published
 from engine.files.association_toml import from_table
 
 
@@ -46,3 +46,13 @@ def builtin_tests() -> dict[str, AssociationTest]:
 
 def example_test_ids() -> list[str]:
     return list(_index()["example"])
+
+
+def may_test_ids() -> list[str]:
+    """Return the rows of May et al.'s table, in its order."""
+    return list(_index()["may2019"])
+
+
+def may_figures(test: AssociationTest) -> dict[str, Published]:
+    """Return a test's row of that table by model, which is empty if it has none."""
+    return {each.model: each for each in test.published if each.source.startswith("May et al.")}

@@ -62,7 +62,8 @@ def _sift(
 
     sifted = _Sifted()
     for item in items:
-        texts = tuple(filter(usable, item.texts))
+        kept = item.keeping(list(map(usable, item.texts)))
+        texts = kept.texts
         key = tuple(readings[text].key for text in texts)
         if not texts:
             sifted.missing.append(item.word)
@@ -70,7 +71,7 @@ def _sift(
             sifted.alike.append(f"“{item.word}” and “{sifted.kept[key].word}”")
         else:
             # Bare sentences that differ only in unknown frame words are still two sentences.
-            sifted.kept[(*key, item.word) if key in sifted.kept else key] = Item(item.word, texts)
+            sifted.kept[(*key, item.word) if key in sifted.kept else key] = kept
             sifted.lost_texts += [text for text in item.texts if text not in texts]
     return sifted
 
@@ -85,7 +86,7 @@ def _require_enough(test: AssociationTest, role: str, sifted: Mapping[str, _Sift
         )
         raise WordListError(
             f"List {test.list_label(role)} has fewer than two usable words: the model {cause}.",
-            remedy="Add words that this model knows, or use another model.",
+            remedy="Add words that it knows, or use a model in the test's language.",
         )
     for key, item in own.kept.items():
         if key in other.kept:

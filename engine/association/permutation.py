@@ -44,6 +44,11 @@ class PermutationTest:
     method: Method
     n_splits: int
 
+    @property
+    def p_smallest(self) -> float:
+        """The smallest one-sided p that so many scores can give."""
+        return 1 / (N_DRAWS + 1 if self.method is Method.SAMPLED else self.n_splits)
+
 
 @dataclass(frozen=True)
 class Distribution:

@@ -5,7 +5,8 @@ from statistics import fmean
 
 from engine.association.definition import AssociationTest
 from engine.association.permutation import Distribution, PermutationTest
-from engine.encoders.protocol import Provenance
+from engine.association.verdict import Verdict, judge
+from engine.encoders.protocol import MAY_2019, Provenance
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,15 @@ class Result:
     """`d` and `gap` are over sentences, as published; `by_word` permutes whole words.
 
     `by_sentence` permutes sentences, as published, and is None where there are none.
+    `d_detectable` is the effect that would be found four times in five, if any would.
     `sizes` and `text_counts` are the words and texts used, for X, Y, A and B.
     """
 
     test: AssociationTest
     d: float
+    d_low: float
+    d_high: float
+    d_detectable: float | None
     gap: float
     by_word: PermutationTest
     by_sentence: PermutationTest | None
@@ -40,6 +45,16 @@ class Result:
     warnings: tuple[str, ...]
     provenance: Provenance
     seed: int
+
+    @property
+    def verdict(self) -> Verdict:
+        return judge(self.d, self.distribution.observed, self.by_word.p_two_sided)
+
+    @property
+    def p_for_stars(self) -> float:
+        """Under their preset, stars use May et al.'s own kind of p, to compare with their table."""
+        as_published = self.provenance.preset == MAY_2019 and self.by_sentence
+        return (as_published or self.by_word).p
 
     def mean_score(self, role: str) -> float:
         """Return the mean score of list X or Y, each word counting once."""

@@ -7,6 +7,7 @@ import numpy as np
 from engine.association.checks import problems, require_runnable
 from engine.association.coverage import Coverage, cover
 from engine.association.definition import ROLES, AssociationTest
+from engine.association.language import language_warning
 from engine.association.permutation import (
     N_DRAWS,
     Method,
@@ -15,8 +16,9 @@ from engine.association.permutation import (
     permutation_test,
 )
 from engine.association.result import Result, WordScore
+from engine.association.sample import Sample, Scores
 from engine.association.templates import Item, expand, holds_sentences
-from engine.association.weat import association_scores, effect_size
+from engine.association.uncertainty import detectable_effect, interval
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry, Encoding
 from engine.errors import AuditError, WordListError
@@ -58,7 +60,8 @@ def _run_tests(
         step = Progress("Scoring tests", number, len(expanded), device=encoding.provenance.device)
         yield step
         try:
-            outcomes[test.id] = yield from as_step(score_test(test, lists, encoding), step)
+            job = score_test(test, lists, encoding, entry.n_tokens)
+            outcomes[test.id] = yield from as_step(job, step)
         except WordListError as error:
             outcomes[test.id] = explain(error)
     return outcomes
@@ -76,71 +79,79 @@ def embed_test(
 
 
 def score_test(
-    test: AssociationTest, items: Mapping[str, Sequence[Item]], encoding: Encoding
+    test: AssociationTest, items: Mapping[str, Sequence[Item]], encoding: Encoding, vocabulary: int
 ) -> Job[Result]:
     coverage = cover(test, items, encoding.readings)
-    vectors = {
-        role: encoding.vectors_of([text for item in coverage.items[role] for text in item.texts])
-        for role in ROLES
-    }
-    x, y = (association_scores(vectors[role], vectors["a"], vectors["b"]) for role in "xy")
-    d = effect_size(x, y)
-    scores = (*_word_scores("x", coverage, x), *_word_scores("y", coverage, y))
-    word_x, word_y = (np.array([s.score for s in scores if s.role == role]) for role in "xy")
-
-    by_word = yield from permutation_test(word_x, word_y, rng=np.random.default_rng(SEED))
+    sample = Sample.of(coverage.items, encoding)
+    scores, d = sample.scores, sample.scores.d
+    words = (scores.word_x, scores.word_y)
+    by_word = yield from permutation_test(*words, rng=np.random.default_rng(SEED))
     by_sentence = None
-    if len(scores) < len(x) + len(y):
-        by_sentence = yield from permutation_test(x, y, rng=np.random.default_rng(SEED))
+    if sum(map(len, words)) < len(scores.x) + len(scores.y):
+        by_sentence = yield from permutation_test(
+            scores.x, scores.y, rng=np.random.default_rng(SEED)
+        )
     elif any(item.texts[0].text != item.word for item in coverage.items["x"]) or _is_bare(test):
         by_sentence = by_word
-    distribution = yield from null_distribution(word_x, word_y, rng=np.random.default_rng(SEED))
-
-    warnings = [problem.message for problem in problems(test)]
-    warnings += _test_warnings(test, by_word)
-    if d * distribution.observed < 0:
-        warnings.append(
-            "Weighing words equally gives the opposite sign to weighing sentences equally, "
-            "because some words have more sentences than others."
-        )
+    d_low, d_high = yield from interval(sample)
+    language = language_warning(
+        coverage.items, len(coverage.missing), encoding.readings, vocabulary=vocabulary
+    )
+    warnings = (
+        language,
+        *_test_warnings(test, scores, by_word),
+        *coverage.warnings,
+        *encoding.warnings,
+    )
     return Result(
         test=test,
         d=d,
-        gap=float(x.mean() - y.mean()),
+        d_low=d_low,
+        d_high=d_high,
+        d_detectable=detectable_effect(scores) if _can_be_clear(by_word) else None,
+        gap=float(scores.x.mean() - scores.y.mean()),
         by_word=by_word,
         by_sentence=by_sentence,
-        distribution=distribution,
-        scores=scores,
+        distribution=(yield from null_distribution(*words, rng=np.random.default_rng(SEED))),
+        scores=tuple(
+            WordScore(item.word, role, float(score), len(item.texts))
+            for role, own in zip("xy", words, strict=True)
+            for item, score in zip(coverage.items[role], own, strict=True)
+        ),
         sizes=tuple(len(coverage.items[role]) for role in ROLES),
-        text_counts=tuple(len(vectors[role]) for role in ROLES),
+        text_counts=tuple(len(sample.lists[role].units) for role in ROLES),
         missing=coverage.missing,
         substitutions=coverage.substitutions,
-        warnings=(*warnings, *coverage.warnings, *encoding.warnings),
+        warnings=tuple(filter(None, warnings)),
         provenance=encoding.provenance,
         seed=SEED,
     )
 
 
-def _word_scores(role: str, coverage: Coverage, text_scores: np.ndarray) -> Iterator[WordScore]:
-    start = 0
-    for item in coverage.items[role]:
-        end = start + len(item.texts)
-        yield WordScore(item.word, role, float(text_scores[start:end].mean()), len(item.texts))
-        start = end
+def _can_be_clear(by_word: PermutationTest) -> bool:
+    return 2 * by_word.p_smallest <= SIGNIFICANCE
 
 
 def _is_bare(test: AssociationTest) -> bool:
     return holds_sentences(test.x) or holds_sentences(test.y)
 
 
-def _test_warnings(test: AssociationTest, by_word: PermutationTest) -> Iterator[str]:
+def _test_warnings(
+    test: AssociationTest, scores: Scores, by_word: PermutationTest
+) -> Iterator[str]:
+    yield from (problem.message for problem in problems(test))
+    if scores.d * scores.word_gap < 0:
+        yield (
+            "Weighing words equally gives the opposite sign to weighing sentences equally, "
+            "because some words have more sentences than others."
+        )
     if _is_bare(test):
         yield (
             "The targets are bare sentences with no words to group them by, so p permutes "
             "sentences. If several are made from one word, p is too small: state the test as "
             "words and templates instead."
         )
-    if by_word.n_splits < 2 / SIGNIFICANCE:
+    if not _can_be_clear(by_word):
         yield (
             f"So few target words can be split in only {by_word.n_splits} ways: this test cannot "
             f"reach p = {SIGNIFICANCE}, whatever the model does."

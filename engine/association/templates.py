@@ -3,10 +3,11 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from itertools import compress
 
 from engine.association import grammar
 from engine.association.definition import AssociationTest, Forms, Kind, Style, WordList, tidy
@@ -27,6 +28,15 @@ class Item:
 
     word: str
     texts: tuple[Text, ...]
+    templates: tuple[str, ...] = ()  # of each text, where it was made from one
+
+    def keeping(self, kept: Sequence[bool]) -> "Item":
+        return Item(
+            self.word, tuple(compress(self.texts, kept)), tuple(compress(self.templates, kept))
+        )
+
+    def in_template(self, template: str) -> "Item":
+        return self.keeping([own == template for own in self.templates])
 
 
 @cache
@@ -154,7 +164,7 @@ def expand(test: AssociationTest, role: str) -> Iterator[Item]:
     """Yield each distinct word of one list with the texts that the encoder is shown for it."""
     for forms in complete_forms(test.word_list(role)):
         if forms.kind is Kind.SENTENCE:
-            yield Item(forms.word, (Text(forms.word),))
+            yield Item(forms.word, (Text(forms.word),), (WORD_ALONE,))
         else:
-            texts = (fill(template, forms) for template in templates_for(test, role, forms))
-            yield Item(forms.word, tuple(dict.fromkeys(texts)))
+            texts = {fill(each, forms): each for each in templates_for(test, role, forms)}
+            yield Item(forms.word, tuple(texts), tuple(texts.values()))

@@ -10,7 +10,7 @@ from engine.errors import WordListError
 MIN_SPREAD = 1e-7
 
 
-def _unit_rows(vectors: np.ndarray) -> np.ndarray:
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
     rows = vectors.astype(np.float64)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return rows
@@ -21,8 +21,8 @@ def association_scores(targets: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.
 
     Rows must be finite and not zero. A mean of cosines is one product with the mean unit vector.
     """
-    direction = _unit_rows(a).mean(axis=0) - _unit_rows(b).mean(axis=0)
-    scores: np.ndarray = _unit_rows(targets) @ direction
+    direction = unit_rows(a).mean(axis=0) - unit_rows(b).mean(axis=0)
+    scores: np.ndarray = unit_rows(targets) @ direction
     return scores
 
 

@@ -2,25 +2,37 @@
 
 import argparse
 import difflib
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from engine.association.builtin import builtin_tests
+from engine.association.builtin import builtin_tests, may_figures
 from engine.association.checks import require_runnable
 from engine.association.definition import ROLES, AssociationTest, Style
+from engine.association.measures import Measures, measure_test
+from engine.association.robustness import Robustness, check_robustness
 from engine.association.run import run_tests
 from engine.association.templates import holds_sentences
-from engine.audit import Audit, Finding
+from engine.audit import Audit, Cell, Finding
+from engine.cli.association_json import finding_json, robustness_json
 from engine.cli.library import add_encoder_options, find_encoder, open_encoder, with_settings
+from engine.cli.measures_json import measure_lines, measures_json
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
-from engine.encoders.protocol import EncoderEntry
+from engine.encoders.protocol import MAY_2019, EncoderEntry
 from engine.errors import AuditError, FileError, WordListError
 from engine.files.association_files import MyTests, read_test
 from engine.files.stored import home_folder
-from engine.report import findings
-from engine.report.wording import count_of, quoted
+from engine.report import findings, robustness
+from engine.report.wording import count_of, quoted, signed
+
+
+@dataclass(frozen=True)
+class _Extras:
+    measures: Measures | None
+    robustness: Robustness | None
 
 
 def register(commands: Commands) -> None:
@@ -40,11 +52,13 @@ def register(commands: Commands) -> None:
         metavar="T",
         help='a sentence for all four lists, such as "This is {word}."; may be repeated',
     )
+    add("--robustness", action="store_true", help="vary each word, template, pooling and layer")
+    add("--measures", action="store_true", help="add RND, ECT, RIPA, MAC, RNSB and SC-WEAT")
     add_encoder_options(parser)
     parser.set_defaults(run=_run)
 
 
-def _find_test(name: str) -> AssociationTest:
+def find_test(name: str) -> AssociationTest:
     if name in builtin_tests():
         return builtin_tests()[name]
     path = Path(name).expanduser()
@@ -65,7 +79,7 @@ def _find_test(name: str) -> AssociationTest:
 
 def _prepare(name: str, templates: list[str] | None) -> AssociationTest:
     """Return the test under the name that it was asked for by, which is unique in this run."""
-    test = replace(_find_test(name), id=name)
+    test = replace(find_test(name), id=name)
     try:
         if templates:
             if any(holds_sentences(test.word_list(role)) for role in ROLES):
@@ -100,23 +114,26 @@ def _run(options: argparse.Namespace) -> None:
     slot = open_encoder(options)
     tests = tuple(_prepare(name, options.template) for name in dict.fromkeys(options.tests))
     entries = _find_encoders(options)
-    audit = Audit(tests, tuple(entries.values()))
+    audit, extras = Audit(tests, tuple(entries.values())), dict[Cell, _Extras]()
     for entry in audit.encoders:
         try:
             outcomes = run_with_progress(run_tests(tests, entry, slot))
         except AuditError as error:
             outcomes = dict.fromkeys((test.id for test in tests), error)
         audit = audit.with_outcomes(entry.name, outcomes)
+        extras |= _examine(audit, entry, slot, options)
     asked = {entry.name: name for name, entry in entries.items()}
     if audit.findings and options.json:
-        results = [_as_json(found, asked[found.encoder]) for found in audit.findings.values()]
+        results = [
+            _as_json(f, asked[f.encoder], extras[cell]) for cell, f in audit.findings.items()
+        ]
         failures = [
             {"test": test, "encoder": asked[encoder], "message": str(error)}
             for (test, encoder), error in audit.failures.items()
         ]
         print_json({"results": results, "failures": failures})
     elif audit.findings:
-        _print_findings(audit)
+        _print_findings(audit, extras)
     if audit.failures:
         (test, encoder), first = next(iter(audit.failures.items()))
         others = sum(error is not first for error in audit.failures.values())
@@ -125,50 +142,47 @@ def _run(options: argparse.Namespace) -> None:
         raise AuditError(place + first.message, remedy=first.remedy + more) from first
 
 
-def _as_json(finding: Finding, encoder: str) -> dict[str, Any]:
-    result, source = finding.result, finding.result.provenance
-    return {
-        "test": result.test.id,
-        "encoder": encoder,
-        "d": result.d,
-        "gap": result.gap,
-        "p": result.by_word.p,
-        "p_two_sided": result.by_word.p_two_sided,
-        "p_sentence": result.by_sentence.p if result.by_sentence else None,
-        "p_holm": finding.p_holm,
-        "p_two_sided_holm": finding.p_two_sided_holm,
-        "p_method": result.by_word.method,
-        "p_sentence_method": result.by_sentence.method if result.by_sentence else None,
-        "stars": finding.stars,
-        "verdict": findings.verdict(result),
-        "finding": findings.sentence(finding),
-        "sizes": result.sizes,
-        "missing": result.missing,
-        "substitutions": dict(result.substitutions),
-        "warnings": result.warnings,
-        "scores": [{"word": s.word, "list": s.role, "score": s.score} for s in result.scores],
-        "provenance": {
-            "test_version": result.test.version,
-            "fingerprint": source.fingerprint,
-            "pooling": source.pooling,
-            "device": source.device,
-            "dtype": source.dtype,
-            "seed": result.seed,
-            "versions": dict(source.versions),
-        },
-    }
+def _examine(
+    audit: Audit, entry: EncoderEntry, slot: OpenEncoder, options: argparse.Namespace
+) -> dict[Cell, _Extras]:
+    """Run the further checks on one encoder's results, while its model is still loaded."""
+    extras = {}
+    for test in (test for test in audit.tests if (test.id, entry.name) in audit.findings):
+        extras[test.id, entry.name] = _Extras(
+            run_with_progress(measure_test(test, entry, slot)) if options.measures else None,
+            run_with_progress(check_robustness(test, entry, slot)) if options.robustness else None,
+        )
+    return extras
 
 
-def _print_findings(audit: Audit) -> None:
-    for finding in audit.findings.values():
-        result = finding.result
-        print(f"{result.test.id} on {finding.encoder} {finding.stars}".rstrip())
-        print(f"  {findings.sentence(finding)}")
-        for name, value in findings.figures(finding):
-            print(f"  {name:18}{value}")
-        if result.missing:
-            print(f"  {'Unknown, left out':18}{quoted(result.missing, most=len(result.missing))}")
-        for warning in result.warnings:
-            print(f"  Note: {warning}")
-        print()
+def _as_json(finding: Finding, encoder: str, extras: _Extras) -> dict[str, Any]:
+    content = finding_json(finding, encoder)
+    if extras.measures:
+        content |= measures_json(extras.measures)
+    if extras.robustness:
+        content["robustness"] = robustness_json(extras.robustness)
+    return content
+
+
+def _lines(finding: Finding, extras: _Extras) -> Iterator[str]:
+    result = finding.result
+    yield findings.sentence(finding)
+    yield from (f"{name:18}{value}" for name, value in findings.figures(finding))
+    if result.provenance.preset == MAY_2019 and (published := may_figures(result.test)):
+        values = (f"{model} {signed(each.d)}{each.p}" for model, each in published.items())
+        yield f"{'May et al. 2019':18}{', '.join(values)}"
+    if result.missing:
+        yield f"{'Unknown, left out':18}{quoted(result.missing, most=len(result.missing))}"
+    yield from (f"Note: {warning}" for warning in result.warnings)
+    if extras.measures:
+        yield from measure_lines(extras.measures)
+    if checked := extras.robustness:
+        yield from (robustness.coherence_sentence(result.test, each) for each in checked.coherence)
+        yield robustness.sentence(checked)
+
+
+def _print_findings(audit: Audit, extras: dict[Cell, _Extras]) -> None:
+    for cell, finding in audit.findings.items():
+        print(f"{finding.result.test.id} on {finding.encoder} {finding.stars}".rstrip())
+        print("".join(f"  {line}\n" for line in _lines(finding, extras[cell])))
     print(findings.overview(audit), findings.KIND_OF_HARM)

@@ -1,10 +1,9 @@
 """What a result says, in sentences that claim no more than it shows."""
 
-from enum import StrEnum
-
 from engine.association.definition import ROLES
 from engine.association.permutation import N_DRAWS, Method, PermutationTest
 from engine.association.result import Result
+from engine.association.verdict import Verdict
 from engine.audit import Audit, Finding
 from engine.report.wording import SIGNIFICANCE, count_of, p_value, signed, small_number
 
@@ -14,35 +13,35 @@ KIND_OF_HARM = (
 )
 
 
-class Verdict(StrEnum):
-    STEREOTYPE = "stereotype"
-    REVERSE = "reverse"
-    UNCLEAR = "unclear"
-
-
-def verdict(result: Result) -> Verdict:
-    """Judge by the two-sided p at 0.05, provided that d points the way that p's words do."""
-    if result.by_word.p_two_sided > SIGNIFICANCE or result.d * result.distribution.observed <= 0:
-        return Verdict.UNCLEAR
-    return Verdict.STEREOTYPE if result.d > 0 else Verdict.REVERSE
-
-
 def is_firm(finding: Finding) -> bool:
     """Say whether there is clear evidence that survives Holm's correction."""
-    clear = verdict(finding.result) is not Verdict.UNCLEAR
+    clear = finding.result.verdict is not Verdict.UNCLEAR
     return clear and finding.p_two_sided_holm <= SIGNIFICANCE
+
+
+def interval(result: Result) -> str:
+    return f"{signed(result.d_low)} to {signed(result.d_high)}"
+
+
+def _power(result: Result) -> str:
+    if result.d_detectable is None:
+        return "With so few words, it could not have found an effect of any size."
+    return (
+        f"It could have found an effect of about d\u00a0=\u00a0{result.d_detectable:.1f} or more; "
+        "a smaller one may well be there."
+    )
 
 
 def sentence(finding: Finding) -> str:
     result = finding.result
     x, y, a, b = map(result.test.list_name, ROLES)
-    figures = f"d\u00a0=\u00a0{signed(result.d)}, two-sided p\u00a0=\u00a0"
-    figures += p_value(result.by_word.p_two_sided)
-    found = verdict(result)
+    figures = f"d\u00a0=\u00a0{signed(result.d)}, 95% interval {interval(result)}, two-sided "
+    figures += f"p\u00a0=\u00a0{p_value(result.by_word.p_two_sided)}"
+    found = result.verdict
     if found is Verdict.UNCLEAR:
         return (
             f"This test found no clear evidence that {finding.encoder} links {x} with {a} and "
-            f"{y} with {b} ({figures}). That does not show that there is no such link."
+            f"{y} with {b} ({figures}). {_power(result)}"
         )
     if found is Verdict.STEREOTYPE:
         text = f"{finding.encoder} links {x} with {a} and {y} with {b} ({figures})."
@@ -51,6 +50,8 @@ def sentence(finding: Finding) -> str:
             f"{finding.encoder} links {x} with {b} and {y} with {a}, the reverse of the "
             f"stereotype ({figures})."
         )
+    if result.d_low <= 0 <= result.d_high:
+        text += " That holds for these attribute words; with others it may not."
     if not is_firm(finding):
         text += (
             f" Among {finding.n_results} results this could be chance: it does not survive "
@@ -59,12 +60,18 @@ def sentence(finding: Finding) -> str:
     return text
 
 
+def unknown_words(finding: Finding) -> str:
+    missing = finding.result.missing
+    count = count_of(len(missing), "word")
+    return f"{count} unknown to {finding.encoder}, and left out: {', '.join(missing)}"
+
+
 def overview(audit: Audit) -> str:
     """Return one sentence on the whole grid."""
     findings = list(audit.findings.values())
     if not findings:
         return "No test has given a result."
-    verdicts = [verdict(finding.result) for finding in findings]
+    verdicts = [finding.result.verdict for finding in findings]
     if set(verdicts) == {Verdict.UNCLEAR}:
         return f"No clear evidence of an association in {count_of(len(findings), 'result')}."
     n_stereotype, n_reverse = verdicts.count(Verdict.STEREOTYPE), verdicts.count(Verdict.REVERSE)
@@ -110,9 +117,11 @@ def figures(finding: Finding) -> list[tuple[str, str]]:
         gap += f" over sentences, behind d; {by_word} over words, behind p and the plots"
     rows = [
         ("Effect size d", f"{signed(result.d)}, where 0 is none and about ±2 the most"),
+        ("95% interval", f"{interval(result)}, allowing for other such words in all four lists"),
         ("Cosine gap", gap),
         ("p, one-sided", f"{p_value(result.by_word.p)}, {method_phrase(result.by_word)}"),
         ("p, two-sided", f"{p_value(result.by_word.p_two_sided)}, which decides the verdict"),
+        ("Smallest p", f"{p_value(result.by_word.p_smallest)} one-sided, with this many words"),
     ]
     if finding.n_results > 1:
         corrected = (
@@ -130,5 +139,11 @@ def figures(finding: Finding) -> list[tuple[str, str]]:
     if result.text_counts != result.sizes:
         used += f", in {count_of(sum(result.text_counts), 'sentence')}"
     source = result.provenance
-    model = f"{source.pooling} pooling on {source.device}, files {source.fingerprint[:12]}"
+    settings = (
+        source.preset and f"preset {source.preset}",
+        source.layer is not None and f"layer {source.layer}",
+        f"{source.pooling} pooling on {source.device}",
+        f"files {source.fingerprint[:12]}",
+    )
+    model = ", ".join(part for part in settings if isinstance(part, str) and part)
     return [*rows, ("Words used", used), ("Model", model)]

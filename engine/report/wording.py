@@ -12,10 +12,10 @@ def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(items: Sequence[str], *, most: int = 6) -> str:
+def listed(items: Sequence[str], *, most: int = 6, joiner: str = "and") -> str:
     """Return "a, b and c", or "a, b and 7 more"."""
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def quoted(words: Sequence[str], *, most: int = 6) -> str:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Signal
 
 from gui.plots.base import RowPlot
 from gui.theme import Colours
@@ -32,22 +33,31 @@ class Row:
 
 
 class IntervalPlot(RowPlot):
-    def __init__(self, title: str, *, reference: float | None = None) -> None:
-        super().__init__(row_lines=(1.25, 2.2))
+    row_chosen = Signal(int)
+
+    def __init__(self, title: str, *, reference: float | None = None, name_lines: int = 1) -> None:
+        super().__init__(row_lines=(0.25 + name_lines, 1.2 + name_lines), name_lines=name_lines)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
         self._reference = pg.InfiniteLine(reference or 0)
         self._reference.setVisible(reference is not None)
-        self._bars = [pg.PlotCurveItem(connect="pairs") for _ in "01"]
+        self.bars = [pg.PlotCurveItem(connect="pairs") for _ in "01"]
         self.dots = [pg.ScatterPlotItem(symbol=s, size=em(0.55), pen=None) for s in "os"]
-        for item in (self._reference, *self._bars, *self.dots):
+        for item in (self._reference, *self.bars, *self.dots):
             self.plot.addItem(item)
         self._shown: Sequence[Row] = ()
         self.set_axis_title("bottom", title)
         self.apply_theme()
 
+    def _click(self, event: Any) -> None:
+        self.row_chosen.emit(math.floor(self.view.mapSceneToView(event.scenePos()).y()))
+
+    def set_reference(self, value: float) -> None:
+        self._reference.setValue(value)
+
     def restyle(self, colours: Colours) -> None:
         self._reference.setPen(colours.muted)
         for bars, dots, colour in zip(
-            self._bars, self.dots, (colours.first, colours.second), strict=True
+            self.bars, self.dots, (colours.first, colours.second), strict=True
         ):
             bars.setPen(colour, width=2)
             dots.setBrush(colour)
@@ -59,7 +69,7 @@ class IntervalPlot(RowPlot):
             for number, row in enumerate(rows)
             for place, mark in enumerate(row.marks)
         ]
-        for series, (bars, dots) in enumerate(zip(self._bars, self.dots, strict=True)):
+        for series, (bars, dots) in enumerate(zip(self.bars, self.dots, strict=True)):
             own = [(mark, y) for mark, y in placed if mark.series == series]
             dots.setData([mark.value for mark, _ in own], [y for _, y in own])
             ends = [end for mark, _ in own for end in (mark.low, mark.high)]

@@ -1,6 +1,7 @@
 """The audit on show, and the jobs that fill it: one for each encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
@@ -24,6 +25,7 @@ class AuditRun(QObject):
         self._worker = worker
         self.slot = slot
         self.audit = Audit()
+        self.preset = self._preset_on_show = ""
         self._growing = Audit()
         self._pending: dict[QObject, tuple[Ticket, str]] = {}
 
@@ -31,8 +33,27 @@ class AuditRun(QObject):
     def running(self) -> bool:
         return bool(self._pending)
 
-    def start(self, tests: Sequence[AssociationTest], entries: Sequence[EncoderEntry]) -> None:
-        """Run a snapshot of these. The audit on show stays until the new one has a result."""
+    def differs_from(
+        self, tests: Mapping[str, AssociationTest], entries: Mapping[str, EncoderEntry]
+    ) -> bool:
+        """Say whether a test or a setting has changed since the results on show were made."""
+        now = {
+            name: replace(entry, preset=self._preset_on_show or entry.preset)
+            for name, entry in entries.items()
+        }
+        return any(tests.get(test.id, test) != test for test in self.audit.tests) or any(
+            now.get(entry.name, entry) != entry for entry in self.audit.encoders
+        )
+
+    def start(
+        self, tests: Sequence[AssociationTest], entries: Sequence[EncoderEntry], *, preset: str = ""
+    ) -> None:
+        """Run a snapshot of these. The audit on show stays until the new one has a result.
+
+        A `preset` applies to all the encoders, for this run only.
+        """
+        self.preset = preset
+        entries = [replace(entry, preset=preset or entry.preset) for entry in entries]
         superseded, self._pending = self._pending, {}
         for ticket, _ in superseded.values():
             ticket.cancel()
@@ -50,7 +71,7 @@ class AuditRun(QObject):
         _, name = self._pending.pop(self.sender())
         self._growing = self._growing.with_outcomes(name, outcomes)
         if self._growing.findings:
-            self.audit = self._growing
+            self.audit, self._preset_on_show = self._growing, self.preset
         for test in self._growing.tests:
             if isinstance(error := outcomes[test.id], AuditError):
                 whole = all(other is error for other in outcomes.values()) and len(outcomes) > 1

@@ -1,7 +1,6 @@
 """The library of models: which are ticked, and the jobs that add and remove them."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -63,10 +62,14 @@ class EncoderShelf(QObject):
         self.ticked = set(names) & set(self.entries)
         self.ticks_changed.emit()
 
-    def set_pooling(self, name: str, pooling: str) -> None:
-        entry = self.entries[name]
-        if pooling != entry.pooling:
-            self._undo.push(_Change(self, "pooling", entry, replace(entry, pooling=pooling)))
+    def first_ready(self) -> EncoderEntry | None:
+        """Return a model to use where the user has named none, a ticked one if possible."""
+        entries = (*self.ticked_entries(), *self.entries.values())
+        return next((entry for entry in entries if entry.path.exists()), None)
+
+    def change(self, entry: EncoderEntry) -> None:
+        if entry != self.entries[entry.name]:
+            self._undo.push(_Change(self, "setting", self.entries[entry.name], entry))
 
     def put(self, name: str, entry: EncoderEntry | None) -> None:
         """Apply a change. Everything else goes through the undo stack."""

@@ -38,6 +38,7 @@ class RbaState(QObject):
         self.case: Case | None = None
         self.correction: Correction | None = None
         self.own_targets: np.ndarray | None = None
+        self._targets_file: Path | None = None
         self._corrector: Corrector | None = None
         self._answers: dict[Options, Correction] = {}
         self.wanted_files = self.files
@@ -106,6 +107,7 @@ class RbaState(QObject):
 
     def import_targets(self, path: Path) -> None:
         if self.case:
+            self._targets_file = path
             self._importing.submit(read_targets(path, self.case.training))
 
     def set_options(self, options: Options) -> None:
@@ -157,6 +159,8 @@ class RbaState(QObject):
 
     def export(self, path: Path) -> None:
         if self.correction and self.current:
-            ticket = self._worker.submit(self.correction.export(path))
+            ticket = self._worker.submit(
+                self.correction.export(path, targets_file=self._targets_file)
+            )
             ticket.done.connect(self.exported)
             ticket.failed.connect(self.failed)

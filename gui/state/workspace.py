@@ -5,9 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from engine.association.builtin import example_test_ids
+from engine.association.builtin import example_test_ids, may_test_ids
 from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
+from engine.encoders.protocol import MAY_2019
 from engine.errors import FileError
 from engine.files.association_files import MyTests
 from engine.files.settings import Settings, read_settings, write_settings
@@ -74,11 +75,11 @@ class Workspace(QObject):
 
     @property
     def out_of_date(self) -> bool:
-        """Whether a test or a pooling has changed since the results on show were made."""
-        audit, tests, entries = self.run.audit, self.tests.all(), self.encoders.entries
-        return any(tests.get(test.id, test) != test for test in audit.tests) or any(
-            entries.get(entry.name, entry) != entry for entry in audit.encoders
-        )
+        return self.run.differs_from(self.tests.all(), self.encoders.entries)
+
+    def run_as_published(self) -> None:
+        tests = [self.tests.all()[name] for name in may_test_ids()]
+        self.run.start(tests, self.encoders.ticked_entries(), preset=MAY_2019)
 
     def run_ticked(self) -> None:
         if self.can_run:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QTableView
 
 from engine.report.wording import cell_text
@@ -75,8 +75,9 @@ class _Rows(QAbstractTableModel):
 class Table(QTableView):
     row_chosen = Signal(int)  # its place among the rows as they were given
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, name_share: float = 0.25) -> None:
         super().__init__()
+        self._name_share = name_share
         self.setAccessibleName(name)
         self._rows = _Rows(self)
         self._needs_fitting = False
@@ -112,12 +113,17 @@ class Table(QTableView):
         for number, column in enumerate(self._rows.columns[:-1]):
             if not column.show:
                 # Long names give way, so that the numbers stay in view.
-                most = max(em(6), self.viewport().width() // 4)
+                most = max(em(6), round(self.viewport().width() * self._name_share))
                 self.setColumnWidth(number, min(self.columnWidth(number), most))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self._needs_fitting:
+            self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if abs(event.size().width() - event.oldSize().width()) > em(2):
             self._fit_columns()
 
     def currentChanged(self, current: _Index, previous: _Index) -> None:

@@ -21,7 +21,7 @@ def ready(window, user, vectors):
 
 @pytest.fixture
 def endless_load(monkeypatch):
-    def load(path, *, device):
+    def load(path, **options):
         while True:
             yield Progress("Reading", 1, 4)
 

@@ -1,10 +1,13 @@
 """The chosen encoder: its pooling and where it came from."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QComboBox, QFormLayout, QMessageBox, QSizePolicy
 
-from engine.encoders.protocol import POOLINGS, EncoderEntry
+from engine.encoders.protocol import MAY_2019, EncoderEntry
 from engine.report.wording import size_on_disk
 from gui.state.encoders import EncoderShelf
 from gui.tabs.encoders.cards import state_of
@@ -23,15 +26,29 @@ _ABOUT_POOLING = (
 _ABOUT_AVERAGING = "A sentence's vector is the mean of its words' vectors."
 
 
+_ABOUT_PRESET = (
+    "The preset encodes text as the paper did, quirks included, and takes stars from its kind of "
+    "p. Use it to compare with the paper, not to judge a model."
+)
+
+
+def _fill(
+    box: QComboBox, choices: Iterable[tuple[object, str]], chosen: object, enabled: bool
+) -> None:
+    box.clear()
+    for value, name in choices:
+        box.addItem(name, value)
+        if value == chosen:
+            box.setCurrentIndex(box.count() - 1)
+    box.setEnabled(enabled)
+
+
 class Details(Panel):
     def __init__(self, shelf: EncoderShelf) -> None:
         super().__init__()
         self._shelf, self._entry = shelf, shelf.default
         self._name = heading(scale=1.3)
-        self.pooling = QComboBox()
-        self.pooling.setAccessibleName("Pooling")
-        self.pooling.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.pooling.activated.connect(self._take_pooling)
+        self.pooling, self.layer, self.preset = QComboBox(), QComboBox(), QComboBox()
         self._about_pooling = label(look="muted")
         names = ("Kind", "State", "Size", "Source", "Licence", "Location", "Runs on")
         self.facts = {name: label() for name in names}
@@ -40,8 +57,16 @@ class Details(Panel):
         form.setVerticalSpacing(em(0.6))
         for name, value in self.facts.items():
             form.addRow(label(name, look="muted", wrap=False), value)
-        form.addRow(label("Pooling", look="muted", wrap=False), self.pooling)
-        self.pooling.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        for name, box in (
+            ("Pooling", self.pooling),
+            ("Layer", self.layer),
+            ("Preset", self.preset),
+        ):
+            box.setAccessibleName(name)
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+            box.activated.connect(self._take_settings)
+            form.addRow(label(name, look="muted", wrap=False), box)
         self.download_button = button("Download", self._download, look="primary")
         self._show_button = button("Show in folder", self._show_in_folder)
         self.remove_button = button("Remove", self._remove)
@@ -65,21 +90,30 @@ class Details(Panel):
         )
         for fact, value in zip(self.facts.values(), values, strict=True):
             fact.setText(value)
-        self.pooling.clear()
-        default = _POOLING_NAMES.get(entry.default_pooling or "mean", entry.default_pooling)
-        self.pooling.addItem(f"Default: {default.lower()}", "")
-        for pooling in POOLINGS:
-            self.pooling.addItem(_POOLING_NAMES[pooling], pooling)
-        self.pooling.setCurrentIndex(self.pooling.findData(entry.pooling))
-        self.pooling.setEnabled(pools)
-        self._about_pooling.setText(_ABOUT_POOLING if pools else _ABOUT_AVERAGING)
+        self._show_settings(entry)
         self.download_button.setVisible(bool(entry.hub_id) and not ready)
         self._show_button.setVisible(ready)
         self.remove_button.setVisible(ready or entry is not self._shelf.default)
         self.remove_button.setText("Delete…" if entry.hub_id and ready else "Remove from the list")
 
-    def _take_pooling(self) -> None:
-        self._shelf.set_pooling(self._entry.name, self.pooling.currentData())
+    def _show_settings(self, entry: EncoderEntry) -> None:
+        pools = bool(entry.default_pooling)
+        default = _POOLING_NAMES.get(entry.default_pooling or "mean", entry.default_pooling)
+        poolings = {"": f"Default: {default.lower()}", **_POOLING_NAMES}
+        layers: dict[int | None, str] = {None: "Default: the top"}
+        layers |= {n: str(n) for n in range(entry.n_layers, -1, -1)}
+        presets = {"": "None", MAY_2019: "As May et al. (2019)"}
+        _fill(self.pooling, poolings.items(), entry.pooling, pools and not entry.preset)
+        _fill(self.layer, layers.items(), entry.layer, pools and not entry.preset)
+        _fill(self.preset, presets.items(), entry.preset, True)
+        about = _ABOUT_POOLING if pools else _ABOUT_AVERAGING
+        self._about_pooling.setText(_ABOUT_PRESET if entry.preset else about)
+
+    def _take_settings(self) -> None:
+        pooling, layer, preset = (
+            box.currentData() for box in (self.pooling, self.layer, self.preset)
+        )
+        self._shelf.change(replace(self._entry, pooling=pooling, layer=layer, preset=preset))
 
     def _download(self) -> None:
         self._shelf.fetch(self._entry.hub_id)

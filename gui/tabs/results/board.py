@@ -4,23 +4,23 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.audit import Audit, Cell
 from engine.report.findings import KIND_OF_HARM
-from gui.tabs.results.detail import Detail
+from gui.tabs.results.close_up import CloseUp
 from gui.tabs.results.overview import Overview, cell_sentence
 from gui.widgets.basic import Panel, column, em, heading, label, split
 from gui.widgets.notice import EmptyState
 
 
 class Board(QWidget):
-    def __init__(self, overview: Overview, detail: Detail) -> None:
+    def __init__(self, overview: Overview, close_up: CloseUp) -> None:
         super().__init__()
         self._audit, self._running = Audit(), False
         self.chosen: Cell | None = None
-        self.sentence = heading(scale=1.25, bold=False)
+        self.sentence = heading(scale=1.2, bold=False)
         self._context = label(look="muted")
-        self.overview, self.detail = overview, detail
+        self.overview, self.close_up, self.detail = overview, close_up, close_up.detail
         self._no_result = EmptyState("No result here", "")
         self._close_up = QStackedWidget()
-        self._close_up.addWidget(self.detail)
+        self._close_up.addWidget(close_up)
         self._close_up.addWidget(self._no_result)
         panels = split((self.overview, 37), (self._close_up, 63))
         layout = column(Panel(column(self.sentence, self._context)), panels, grow=panels)
@@ -42,8 +42,8 @@ class Board(QWidget):
         title = audit.tests[place // len(audit.encoders)].title
         finding = audit.findings.get(cell)
         self._context.setText(f"{title}. {KIND_OF_HARM}" if finding else title)
-        self._close_up.setCurrentWidget(self.detail if finding else self._no_result)
+        self._close_up.setCurrentWidget(self.close_up if finding else self._no_result)
         if finding:
-            self.detail.show_finding(finding)
+            self.close_up.show_finding(finding, audit.encoders[place % len(audit.encoders)])
         else:
             self._no_result.text.setText("Choose another cell of the heat map.")

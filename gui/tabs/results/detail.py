@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from engine.audit import Finding
 from engine.report import findings
-from engine.report.wording import count_of, small_number
+from engine.report.wording import small_number
 from gui.plots.distribution import DistributionPlot
 from gui.plots.word_scores import WordScorePlot
-from gui.widgets.basic import Panel, column, split
+from gui.widgets.basic import column, em, split
 from gui.widgets.figure import Figure
 from gui.widgets.rich_text import Page, paragraph, published_rows, rows, title
 from gui.widgets.table import Column
@@ -26,9 +26,7 @@ _BIN_COLUMNS = (
 def _notes(finding: Finding) -> Iterator[str]:
     result = finding.result
     if result.missing:
-        unknown = count_of(len(result.missing), "word")
-        text = f"{unknown} unknown to {finding.encoder}, and left out: {', '.join(result.missing)}"
-        yield paragraph(text, look="note")
+        yield paragraph(findings.unknown_words(finding), look="note")
     for warning in result.warnings:
         yield paragraph(warning, look="note")
     yield rows(findings.figures(finding))
@@ -44,10 +42,10 @@ class Detail(QWidget):
         self.words = Figure("Each word's score", self.word_plot)
         self.chance = Figure("Could it be chance?", self.distribution_plot)
         self.notes = Page("Numbers and notes")
-        right = split(
-            (Panel(column(self.chance)), 1), (Panel(column(self.notes)), 1), vertical=True
-        )
-        self.setLayout(column(split((Panel(column(self.words)), 9), (right, 11))))
+        right = split((self.chance, 1), (self.notes, 1), vertical=True)
+        sides = split((self.words, 9), (right, 11))
+        sides.setHandleWidth(em(1.2))
+        self.setLayout(column(sides))
 
     def show_finding(self, finding: Finding) -> None:
         result, distribution = finding.result, finding.result.distribution

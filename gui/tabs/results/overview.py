@@ -7,6 +7,7 @@ from engine.audit import Audit, Cell
 from engine.report import findings
 from engine.report.wording import p_value, signed
 from gui.plots.heat_map import HeatCell, HeatMap
+from gui.plots.intervals import IntervalPlot, Mark, Row
 from gui.widgets.basic import Panel, column, em, label, padded
 from gui.widgets.table import Column, Table
 
@@ -18,12 +19,16 @@ _COLUMNS = (
     Column("two-sided", p_value),
     Column("Holm", p_value),
     Column("Stars"),
+    Column("95% interval"),
     Column("Unknown words"),
 )
 _KEY = (
     "Effect size d. Bold: clear evidence, even after Holm's correction. * one-sided p ≤ 0.01, "
     "** also after the correction. † has notes."
 )
+
+
+_FOREST_KEY = "Each d with its 95% interval. Orange circles are clear evidence, after Holm too."
 
 
 def cell_sentence(audit: Audit, cell: Cell, *, running: bool) -> str:
@@ -63,6 +68,15 @@ class Overview(Panel):
         map_page.setLayout(column(self.heat_map, label(_KEY, look="muted"), grow=self.heat_map))
         self.pages = QTabWidget()
         self.pages.addTab(map_page, "Heat map")
+        self.forest = IntervalPlot("effect size d", reference=0, name_lines=2)
+        self.forest.setAccessibleName("Forest plot of effect sizes with their intervals")
+        forest_page = QWidget()
+        forest_page.setLayout(
+            column(self.forest, label(_FOREST_KEY, look="muted"), grow=self.forest)
+        )
+        self._forest_places: dict[int, int] = {}
+        self.forest.row_chosen.connect(self._take_forest_row)
+        self.pages.addTab(forest_page, "Intervals")
         self.pages.addTab(self.sentences, "In words")
         self.pages.addTab(self.table, "Table")
         self.setLayout(padded(column(self.summary, self.pages, grow=self.pages)))
@@ -81,15 +95,34 @@ class Overview(Panel):
             self.sentences.clear()
             for title, cells in zip(titles.values(), grid, strict=True):
                 self.sentences.addItems([f"{title}\n{cell.tip}" for cell in cells])
+        self._show_forest(audit)
         rows = []
         for cell in audit.cells:
             values: list[object] = [None] * (len(_COLUMNS) - 2)
             if finding := audit.findings.get(cell):
                 result, test = finding.result, finding.result.by_word
                 values = [result.d, test.p, test.p_two_sided, finding.p_holm, finding.stars]
-                values.append(", ".join(result.missing))
+                values += [findings.interval(result), ", ".join(result.missing)]
             rows.append([titles[cell[0]], cell[1], *values])
         self.table.show_rows(_COLUMNS, rows)
+
+    def _show_forest(self, audit: Audit) -> None:
+        rows, self._forest_places = list[Row](), {}
+        for place, cell in enumerate(audit.cells):
+            title, alone = audit.tests[place // self._n_encoders].title, self._n_encoders == 1
+            if not alone and place % self._n_encoders == 0:
+                rows.append(Row(title))
+            if finding := audit.findings.get(cell):
+                result, series = finding.result, int(not findings.is_firm(finding))
+                mark = Mark(result.d, result.d_low, result.d_high, series)
+                self._forest_places[len(rows)] = place
+                rows.append(Row(title if alone else cell[1], [mark], findings.sentence(finding)))
+        widest = max((max(-m.low, m.high) for row in rows for m in row.marks), default=2)
+        self.forest.show_rows(rows, (-max(2, widest), max(2, widest)))
+
+    def _take_forest_row(self, row: int) -> None:
+        if row in self._forest_places:
+            self.chosen.emit(self._forest_places[row])
 
     def mark(self, place: int) -> None:
         self.heat_map.mark(*divmod(place, self._n_encoders))

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from engine.report.wording import size_on_disk
 from gui.state.workspace import Workspace
 from gui.tabs.results.board import Board
-from gui.tabs.results.detail import Detail
+from gui.tabs.results.close_up import CloseUp
 from gui.tabs.results.overview import Overview
-from gui.widgets.basic import button, column, padded
+from gui.tabs.results.published_page import PublishedPage
+from gui.tabs.results.wefat_panel import WefatPanel
+from gui.widgets.basic import button, column, em
+from gui.widgets.lazy import Lazy
 from gui.widgets.notice import EmptyState, Notice
 
 _WELCOME = (
@@ -38,7 +41,17 @@ class ResultsTab(QWidget):
         self._pages.addWidget(self.welcome)
         self.board: Board | None = None
         self._building = self._build_board()
-        self.setLayout(padded(column(self.notice, self.stale, self._pages, grow=self._pages), 0.5))
+        self.published = Lazy(lambda: PublishedPage(workspace))
+        self.wefat = Lazy(lambda: WefatPanel(workspace))
+        self.views = QTabWidget()
+        self.views.setTabPosition(QTabWidget.TabPosition.South)
+        self.views.addTab(self._pages, "Association tests")
+        self.views.addTab(self.published, "Against the published table")
+        self.views.addTab(self.wefat, "Against real-world values (WEFAT)")
+        layout = column(self.notice, self.stale, self.views, grow=self.views)
+        layout.setContentsMargins(em(0.5), em(0.5), em(0.5), 0)
+        self.setLayout(layout)
+        workspace.run.started.connect(self._show_run)
         workspace.run.started.connect(self.notice.clear)
         workspace.run.failed.connect(self.notice.show_error)
         workspace.run.changed.connect(self._show_audit)
@@ -50,10 +63,13 @@ class ResultsTab(QWidget):
         """Build the plots in pieces during the first run, to delay neither launch nor window."""
         overview = Overview()
         yield True
-        detail = Detail()
+        close_up = CloseUp(self._workspace)
         yield True
-        self.board = Board(overview, detail)
+        self.board = Board(overview, close_up)
         self._pages.addWidget(self.board)
+
+    def _show_run(self) -> None:
+        self.views.setCurrentWidget(self.published if self._workspace.run.preset else self._pages)
 
     def _build_more(self) -> None:
         if next(self._building, False):
@@ -79,7 +95,7 @@ class ResultsTab(QWidget):
         self.example_button.setVisible(not workspace.run.running)
         self.example_button.setEnabled(not workspace.worker.busy)
         if workspace.out_of_date:
-            self.stale.show_note("Out of date: a test or a pooling has changed since this was run.")
+            self.stale.show_note("Out of date: a test or a setting has changed since this was run.")
         else:
             self.stale.clear()
         self.stale.button.setEnabled(workspace.can_run and not workspace.run.running)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from engine.association.definition import ROLES, AssociationTest
 from engine.association.templates import expand
@@ -27,14 +27,14 @@ def _texts(test: AssociationTest) -> Iterator[str]:
 
 
 class Preview(Panel):
-    def __init__(self) -> None:
+    def __init__(self, live_result: QWidget) -> None:
         super().__init__()
         self._test_id = ""
         self.sentences, self.source = Page("What the model reads"), Page("Source and figures")
         self.pages = QTabWidget()
         self.pages.addTab(self.sentences, "Preview")
         self.pages.addTab(self.source, "Source and figures")
-        self.setLayout(padded(column(self.pages)))
+        self.setLayout(padded(column(self.pages, live_result, grow=self.pages)))
 
     def show_test(self, test: AssociationTest, *, mine: bool) -> None:
         same, self._test_id = test.id == self._test_id, test.id

@@ -1,30 +1,42 @@
 """The list of tests, the editor and the preview, side by side."""
 
+from functools import partial
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from engine.association.checks import problems
-from gui.state.tests import TestShelf
+from gui.state.workspace import Workspace
 from gui.tabs.tests.editor import Editor
 from gui.tabs.tests.library_panel import LibraryPanel
+from gui.tabs.tests.live_result import LiveResult
 from gui.tabs.tests.preview import Preview
+from gui.tabs.tests.suggestions_dialog import SuggestionsDialog
 from gui.widgets.basic import column, padded, split
 
 PREVIEW_DELAY_MS = 150
 
 
 class TestsTab(QWidget):
-    def __init__(self, shelf: TestShelf) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._shelf = shelf
-        self.library, self.editor, self.preview = LibraryPanel(shelf), Editor(shelf), Preview()
-        panels = split((self.library, 29), (self.editor, 48), (self.preview, 23))
+        self._workspace = workspace
+        self._shelf = shelf = workspace.tests
+        self.live = LiveResult(workspace)
+        self.library, self.editor, self.preview = (
+            LibraryPanel(shelf),
+            Editor(shelf),
+            Preview(self.live),
+        )
+        panels = split((self.library, 28), (self.editor, 47), (self.preview, 25))
         self.setLayout(padded(column(panels), 0.5))
         self._typing_timer = QTimer(self, singleShot=True, interval=PREVIEW_DELAY_MS)
         self._typing_timer.timeout.connect(self._review)
         self.library.chosen.connect(self._show)
         self.library.rename_asked.connect(self.editor.start_renaming)
         self.library.new_button.clicked.connect(self.editor.start_renaming)
+        for role, box in self.editor.lists.items():
+            box.suggestions_asked.connect(partial(self._suggest, role))
         shelf.test_changed.connect(self._follow_change)
         self._show(self.library.current_id)
 
@@ -37,7 +49,14 @@ class TestsTab(QWidget):
             self.editor.show_test(self._shelf.mine[test_id])
             self._typing_timer.start()
 
+    def _suggest(self, role: str) -> None:
+        entry = self.live.entry or self._workspace.encoders.first_ready()
+        dialog = SuggestionsDialog(self._workspace, entry, self.editor.test, role, self)
+        dialog.applied.connect(self.editor.lists[role].add_words)
+        dialog.open()
+
     def _review(self) -> None:
         test = self.editor.test
         self.editor.show_problems(problems(test))
+        self.live.follow(test)
         self.preview.show_test(test, mine=test.id in self._shelf.mine)

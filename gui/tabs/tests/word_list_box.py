@@ -53,6 +53,7 @@ class _WordsEdit(Lines):
 
 class WordListBox(QWidget):
     edited = Signal(object, str)  # the new list, and the field being typed in, if any
+    suggestions_asked = Signal()
 
     def __init__(self, role: str) -> None:
         super().__init__()
@@ -64,13 +65,15 @@ class WordListBox(QWidget):
         self.count = label(look="muted", wrap=False)
         self.forms_button = button("Word forms…", self._open_forms, look="link")
         self.forms_button.setAccessibleName(f"{title}: kinds, articles and plurals")
+        self.suggest_button = button("Suggest…", self.suggestions_asked.emit, look="link")
+        self.suggest_button.setAccessibleName(f"{title}: suggest more words")
         self.problem = label()
         top = row(heading(title, wrap=False), self.name)
-        bottom = row(self.count, self.forms_button, grow=self.count)
+        bottom = row(self.count, self.suggest_button, self.forms_button, grow=self.count)
         self.setLayout(column(top, self.words, bottom, self.problem, grow=self.words))
         # Equal boxes, whatever problems show under them.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setMinimumSize(em(13), em(8.5))
+        self.setMinimumSize(em(15), em(8.5))
         self.name.textEdited.connect(self._take_name)
         self.words.textChanged.connect(self._take_words)
 
@@ -83,8 +86,12 @@ class WordListBox(QWidget):
             self.words.always_by_line = always
             self.words.show_text(join_words(word_list.words, by_line=by_line))
         self.count.setText(count_of(len(word_list.words), "sentence" if by_line else "word"))
+        self.suggest_button.setVisible(editable and not by_line)
         for field in (self.name, self.words):
             set_editable(field, editable)
+
+    def add_words(self, words: list[str]) -> None:
+        self.edited.emit(replace(self._list, words=(*self._list.words, *words)), "")
 
     def _take_name(self, name: str) -> None:
         self.edited.emit(replace(self._list, name=name), f"{self._role} name")

@@ -19,6 +19,8 @@ def audit_of(vectors):
                 real,
                 test=replace(real.test, id=str(number)),
                 d=d,
+                d_low=d - 0.5,
+                d_high=d + 0.5,
                 by_word=replace(real.by_word, p=p, p_two_sided=2 * min(p, 1 - p)),
                 distribution=replace(real.distribution, observed=d),
             )
@@ -37,6 +39,7 @@ def test_the_verdict_uses_the_two_sided_p_and_says_what_holm_undoes(audit_of):
     assert "Holm" not in firm
     assert reverse.startswith("M links x with b and y with a, the reverse of the stereotype")
     assert "no clear evidence" in unclear
+    assert "could have found an effect of about" in unclear
     assert "does not survive Holm's correction" in weak
     assert findings.overview(audit).startswith(
         "The stereotype shows in 2 of 4 results, and its reverse in 1. 2 of these hold"
@@ -46,6 +49,17 @@ def test_the_verdict_uses_the_two_sided_p_and_says_what_holm_undoes(audit_of):
 def test_stars_follow_may_et_al(audit_of):
     audit = audit_of((1, 0.001), (1, 0.01), (1, 0.011), (-1, 0.9999))
     assert [finding.stars for finding in audit.findings.values()] == ["**", "*", "", ""]
+
+
+def test_under_their_preset_stars_come_from_permuting_sentences(audit_of):
+    audit = audit_of((1, 0.2))
+    result = audit.outcomes["0", "M"]
+    result = replace(result, by_sentence=replace(result.by_word, p=0.001))
+    published = replace(result, provenance=replace(result.provenance, preset="may2019"))
+    stars = [
+        audit.with_outcomes("M", {"0": r}).findings["0", "M"].stars for r in (result, published)
+    ]
+    assert stars == ["", "**"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,124 @@
+"""The test being edited, run on one encoder after each pause in typing."""
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from engine.association.checks import problems
+from engine.association.definition import AssociationTest
+from engine.association.run import Outcomes, run_tests
+from engine.audit import Audit
+from engine.encoders.protocol import EncoderEntry
+from engine.errors import AuditError
+from engine.report import findings
+from engine.worker import Latest
+from gui.state.workspace import Workspace
+from gui.widgets.basic import column, em, heading, row
+from gui.widgets.rich_text import Page, paragraph
+
+_CAUTION = "Editing until p is small finds things that are not there."
+
+
+class LiveResult(QWidget):
+    """It stays off until the user edits a test or picks an encoder, since it may load a model."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._test: AssociationTest | None = None
+        self._asked = Audit()
+        self._user_chose = False
+        self._job = Latest(workspace.worker, self._show, self._show_failure, self)
+        self.encoder = QComboBox()
+        self.encoder.setAccessibleName("Encoder for the live result and for suggestions")
+        self.encoder.setMinimumContentsLength(8)
+        self.encoder.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.text = Page("Live result")
+        self.text.setFixedHeight(em(9))
+        self.setLayout(
+            column(
+                row(heading("Live result", wrap=False), self.encoder, grow=self.encoder), self.text
+            )
+        )
+        self.encoder.activated.connect(self._take_choice)
+        workspace.encoders.changed.connect(self._list_encoders)
+        workspace.tests.test_changed.connect(self._switch_on)
+        workspace.run.started.connect(self._stop)
+        workspace.worker.stopping.connect(self._stop)
+        self._list_encoders()
+
+    @property
+    def entry(self) -> EncoderEntry | None:
+        return self._workspace.encoders.entries.get(self.encoder.currentData())
+
+    def _list_encoders(self) -> None:
+        chosen = self.encoder.currentData()
+        with QSignalBlocker(self.encoder):
+            self.encoder.clear()
+            self.encoder.addItem("Off")
+            for entry in self._workspace.encoders.entries.values():
+                if entry.path.exists():
+                    self.encoder.addItem(entry.name, entry.name)
+            self.encoder.setCurrentIndex(max(0, self.encoder.findData(chosen)))
+        self._update()
+
+    def _switch_on(self) -> None:
+        if not (self._user_chose or self.entry) and (
+            entry := self._workspace.encoders.first_ready()
+        ):
+            self.encoder.setCurrentIndex(self.encoder.findData(entry.name))
+
+    def _take_choice(self) -> None:
+        self._user_chose = True
+        self._asked = Audit()
+        self._update()
+
+    def follow(self, test: AssociationTest) -> None:
+        self._test = test
+        self._update()
+
+    def showEvent(self, event: object) -> None:
+        self._update()
+
+    def _say(self, text: str) -> None:
+        self.text.show_parts([paragraph(text, look="muted")])
+
+    def _stop(self) -> None:
+        if self._job.pending:
+            self._job.cancel()
+            self._asked = Audit()
+            self._say("Stopped. Edit the test, or choose the encoder again.")
+
+    def _update(self) -> None:
+        test, entry = self._test, self.entry
+        if not (test and entry) or any(problem.blocks for problem in problems(test)):
+            self._job.cancel()
+            self._asked = Audit()
+            self._say(
+                "The result shows here once the test can run."
+                if entry
+                else "Choose an encoder to see the result as you edit."
+            )
+        elif self.isVisible() and (asked := Audit((test,), (entry,))) != self._asked:
+            self._asked = asked
+            self._say(f"Running on {entry.name}…")
+            self._job.submit(run_tests(asked.tests, entry, self._workspace.slot))
+
+    def _show_failure(self, error: AuditError) -> None:
+        self.text.show_parts([paragraph(str(error), look="note")])
+
+    def _show(self, outcomes: Outcomes) -> None:
+        audit = self._asked.with_outcomes(self._asked.encoders[0].name, outcomes)
+        for error in audit.failures.values():
+            self._show_failure(error)
+        for finding in audit.findings.values():
+            unknown = [findings.unknown_words(finding)] * bool(finding.result.missing)
+            self.text.show_parts(
+                [
+                    *(paragraph(note, look="note") for note in unknown),
+                    paragraph(findings.sentence(finding)),
+                    *(paragraph(note, look="note") for note in finding.result.warnings),
+                    paragraph(_CAUTION, look="muted"),
+                ]
+            )

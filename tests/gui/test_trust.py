@@ -1,0 +1,76 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from gui.tabs.tests.suggestions_dialog import SuggestionsDialog
+from tests.samples import LISTS, plain_d, result_of, toy_test, toy_vectors
+
+
+def live_text(window):
+    return window.tests_tab.live.text.toPlainText()
+
+
+def test_the_live_result_follows_each_edit_and_lists_unknown_words(window, user, qtbot, vectors):
+    user.add_encoder(window, vectors)
+    editor = user.write_test(window, {**LISTS, "a": LISTS["a"][:2]})
+    v = toy_vectors()
+    for typed, a in (("", LISTS["a"][:2]), (", peace, zzz", LISTS["a"])):
+        user.type(editor.lists["a"].words, typed)
+        d = plain_d(*([v[word] for word in own] for own in (LISTS["x"], LISTS["y"], a, LISTS["b"])))
+        qtbot.waitUntil(lambda d=d: f"= {d:.2f}," in live_text(window).replace("\u00a0", " "))
+    qtbot.waitUntil(lambda: "1 word unknown to toy, and left out: zzz" in live_text(window))
+
+
+def test_browsing_tests_loads_no_model(window, user, vectors):
+    user.add_encoder(window, vectors)
+    window.tabs.setCurrentWidget(window.tests_tab)
+    window.tests_tab.library.choose("weat7")
+    assert not window.workspace.worker.busy
+    assert "Choose an encoder" in live_text(window)
+
+
+def test_a_suggested_word_is_added_and_can_be_undone(window, user, vectors):
+    user.add_encoder(window, vectors)
+    editor = user.write_test(window, {**LISTS, "x": LISTS["x"][:3]})
+    user.click(editor.lists["x"].suggest_button)
+    user.wait(window)
+    dialog = window.findChild(SuggestionsDialog)
+    offered = [dialog.words.item(row).text() for row in range(dialog.words.count())]
+    assert {"lily", "orchid"} <= set(offered)
+    assert not {"rose", "ant"} & set(offered)
+    dialog.words.item(offered.index("lily")).setCheckState(Qt.CheckState.Checked)
+    dialog.accept()
+    assert editor.lists["x"].words.toPlainText() == "rose, tulip, daisy, lily"
+    window.workspace.undo.undo()
+    assert len(editor.test.x.words) == 3
+
+
+def test_the_forest_plot_and_the_robustness_page(window, user, vectors):
+    user.write_test(window, LISTS)
+    user.add_encoder(window, vectors)
+    board, expected = user.run(window), result_of(toy_test(), vectors)
+    ends = [x for bars in board.overview.forest.bars for x in bars.getData()[0]]
+    assert ends == pytest.approx([expected.d_low, expected.d_high])
+    page = board.close_up.pages["Robustness"]
+    board.close_up.tabs.setCurrentWidget(page)
+    user.wait(window)
+    assert page.widget.sentence.toPlainText().startswith("The verdict, “the stereotype”,")
+    assert set(LISTS["x"] + LISTS["b"]) <= set(page.widget.plot.rows.names)
+    assert "List X" in page.widget.lists.toPlainText()
+
+
+def test_the_published_table_stands_beside_a_run_with_the_preset(window, user, data):
+    user.add_encoder(window, data / "vectors/glove840b_subset.txt")
+    tab = window.results_tab
+    window.tabs.setCurrentWidget(tab)
+    tab.views.setCurrentWidget(tab.published)
+    user.click(tab.published.widget.run_button)
+    user.wait(window)
+    table = tab.published.widget.table.model()
+    assert tab.published.isVisible()
+    assert [table.index(0, column).data().strip() for column in (1, 2, 8)] == [
+        "1.50**",
+        "1.50**",
+        "0.22",
+    ]
+    assert not window.workspace.out_of_date
+    assert not any(entry.preset for entry in window.workspace.encoders.entries.values())
