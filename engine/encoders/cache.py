@@ -122,13 +122,15 @@ def _select(database: sqlite3.Connection, keys: Sequence[bytes]) -> Iterator[tup
                     yield key, value
 
 
+def _pages_in_use(database: sqlite3.Connection) -> int:
+    return _pragma(database, "page_count") - _pragma(database, "freelist_count")
+
+
 def _evict(database: sqlite3.Connection, max_bytes: int) -> None:
     max_pages = max_bytes // _pragma(database, "page_size")
-    while (pages := _pragma(database, "page_count") - _pragma(database, "freelist_count")) > (
-        max_pages
-    ):
+    while (excess := _pages_in_use(database) - max_pages) > 0:
         query = "SELECT key FROM uses ORDER BY time_ns LIMIT ?"
-        oldest = database.execute(query, (pages - max_pages,)).fetchall()
+        oldest = database.execute(query, (excess,)).fetchall()
         deleted = database.executemany("DELETE FROM uses WHERE key = ?", oldest).rowcount
         if deleted < 1:
             database.execute("DELETE FROM items")

@@ -26,6 +26,7 @@ from engine.jobs import Job, Progress
 
 _TEXTS_PER_STEP = 250
 _SHORTLIST_FACTOR, _MIN_SHORTLIST = 4, 60
+_ENCODED_WEIGHT = 1.5
 _FRAME = "This is "
 
 
@@ -130,7 +131,7 @@ class CachedEncoder:
         if members:
             encoded = closeness(encoding.vectors_of(candidates), encoding.vectors_of(members))
             # The two cosines differ in scale from model to model, so their ranks are added.
-            scores = _ranks(scores) + 1.5 * _ranks(encoded)
+            scores = _ranks(scores) + _ENCODED_WEIGHT * _ranks(encoded)
         names = list(shortlist)
         return [names[row] for row in np.argsort(-scores, kind="stable")[:count]]
 
@@ -168,7 +169,8 @@ class CachedEncoder:
         readings: dict[Text, Reading] = {}
         for start in range(0, len(texts), _TEXTS_PER_STEP):
             yield Progress("Splitting texts into tokens", start, len(texts))
-            keys = {t: key_of(prefix, t.text, t.slots) for t in texts[start:][:_TEXTS_PER_STEP]}
+            some = texts[start : start + _TEXTS_PER_STEP]
+            keys = {t: key_of(prefix, t.text, t.slots) for t in some}
             found = self.source.cache.get(list(keys.values()))
             readings |= {text: _restored(found[key]) for text, key in keys.items() if key in found}
             if new := [text for text, key in keys.items() if key not in found]:

@@ -1,5 +1,6 @@
 """A forward pass, layer by layer, and the one that any Hugging Face model can take."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Protocol
@@ -11,6 +12,9 @@ from transformers import PreTrainedModel
 # times weights take about half a second on two cores.
 _CPU_BATCH_WORK = 35_000_000_000
 _GPU_BATCH_TOKENS = 8192
+# Matrix libraries add in another order when there are only a few rows. With at least this many, a
+# text's vector is the same to the last bit whatever else was in its batch.
+ROW_BLOCK = 16
 
 Ids = tuple[int, ...]
 # One tensor of [texts, tokens, width] for each run of texts of equal length: there is no padding.
@@ -45,7 +49,8 @@ class LibraryForward:
     def layers(self, batch: Sequence[Ids], wanted: Collection[int]) -> Iterator[tuple[int, States]]:
         inner = sorted(set(wanted) - {self._top})
         with torch.inference_mode():
-            ids = torch.tensor(batch, device=self._model.device)
+            copies = math.ceil(ROW_BLOCK / sum(map(len, batch)))
+            ids = torch.tensor([*batch] * copies, device=self._model.device)
             output = self._model(
                 input_ids=ids,
                 attention_mask=torch.ones_like(ids),
@@ -56,6 +61,6 @@ class LibraryForward:
             states = output.hidden_states
             if len(states) != self._top + 1 or states[layer].shape[:2] != ids.shape:
                 raise ValueError("only its top layer has a state for each token")
-            yield layer, [states[layer]]
+            yield layer, [states[layer][: len(batch)]]
         if self._top in wanted:
-            yield self._top, [output.last_hidden_state]
+            yield self._top, [output.last_hidden_state[: len(batch)]]

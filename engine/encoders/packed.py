@@ -13,11 +13,8 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import PreTrainedModel
 
-from engine.encoders.forward import Forward, Ids, States, runs_of_equal_length
+from engine.encoders.forward import ROW_BLOCK, Forward, Ids, States, runs_of_equal_length
 
-# Matrix libraries add in another order for a few odd rows. With whole blocks, a text's vector is
-# the same to the last bit whatever else was in its batch.
-_ROW_BLOCK = 16
 _TOLERANCE = 1e-4
 
 
@@ -94,7 +91,7 @@ def _layer(module: torch.nn.Module, names: _Names) -> _Layer:
 
 
 def _in_whole_blocks(rows: torch.Tensor) -> torch.Tensor:
-    return torch.nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROW_BLOCK))
+    return torch.nn.functional.pad(rows, (0, 0, 0, -len(rows) % ROW_BLOCK))
 
 
 def _by_run(tokens: torch.Tensor, shapes: Sequence[tuple[int, int]]) -> States:
