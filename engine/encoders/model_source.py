@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import sys
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +19,22 @@ if TYPE_CHECKING:
     from engine.encoders.transformer import Transformer
 
 
+def _import_torch() -> None:
+    """Import torch with threads that soon sleep when they wait, unless the user has chosen.
+
+    By default GNU OpenMP's spin for milliseconds. If another program wants a core, they then keep
+    it from the very thread that they wait for, and a small batch takes four times as long.
+    """
+    ours = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
+    if ours:
+        os.environ["GOMP_SPINCOUNT"] = "10000"
+    try:
+        import torch  # noqa: F401
+    finally:
+        if ours:
+            del os.environ["GOMP_SPINCOUNT"]
+
+
 def _import_libraries() -> Job[None]:
     """Import torch and transformers, then put their objects out of the collector's sight.
 
@@ -30,8 +47,7 @@ def _import_libraries() -> Job[None]:
     gc.disable()
     try:
         yield step
-        import torch  # noqa: F401
-
+        _import_torch()
         gc.freeze()
         yield step
         import engine.encoders.transformer  # noqa: F401

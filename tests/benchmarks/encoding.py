@@ -1,9 +1,11 @@
 """How fast BERT audits six sentence tests: cold, fully cached, and after one edit.
 
-`--no-peer` leaves out the two minutes of encoding one sentence at a time.
+`--no-peer` leaves out the two minutes of encoding one sentence at a time. Torch is imported late,
+so that the app sets up its threads as it does for a user.
 """
 
 import json
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -14,8 +16,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
-from transformers import AutoModel, AutoTokenizer
 
 from engine.association.builtin import builtin_tests
 from engine.association.definition import ROLES
@@ -46,7 +46,7 @@ def clocked(name, call):
     started = time.process_time()
     seconds, result = timed(call)
     cpu_s = time.process_time() - started
-    print(f"{name}: {seconds:.2f} s ({cpu_s:.2f} s of CPU, {cpu_s / seconds:.2f} cores busy)")
+    print(f"{name}: {seconds:.2f} s, with {cpu_s / seconds:.2f} cores busy", flush=True)
     return seconds, result
 
 
@@ -59,6 +59,8 @@ def warm(entry, cache_folder):
 
 def peak_flops():
     """Return the best float32 rate of torch or numpy over several sizes of square matrix."""
+    import torch
+
     best = 0
     for multiply, convert in ((torch.mm, torch.from_numpy), (np.matmul, np.asarray)):
         for size in (1024, 2048, 3072):
@@ -98,6 +100,8 @@ def efficiency(entry, home):
 
 def peer_test(test, model, tokenizer):
     """Return d and p as the published scripts get them, a sentence and a split at a time."""
+    import torch
+
     vectors = {}
     for role in ROLES:
         with torch.no_grad():
@@ -114,11 +118,18 @@ def peer_test(test, model, tokenizer):
     return (scores[:n].mean() - scores[n:].mean()) / scores.std(ddof=1), hits / N_SPLITS
 
 
+def peer(folder):
+    from transformers import AutoModel, AutoTokenizer
+
+    model, tokenizer = AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    model(**tokenizer("Warming up.", return_tensors="pt"))
+    return clocked("Peer", lambda: {test.id: peer_test(test, model, tokenizer) for test in TESTS})
+
+
 def against_the_peer(entry, cold_s, results):
-    """Neither side's time includes importing torch or loading the model."""
-    model = AutoModel.from_pretrained(entry.path)
-    tokenizer = AutoTokenizer.from_pretrained(entry.path)
-    seconds, theirs = clocked("Peer", lambda: {t.id: peer_test(t, model, tokenizer) for t in TESTS})
+    """The peer has a process of its own, with torch's defaults. Neither time includes loading."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        seconds, theirs = pool.apply(peer, [entry.path])
     moved = max(abs(results[name].d - d) for name, (d, _) in theirs.items())
     return [
         report("Times faster than the peer", seconds / cold_s, at_least=20),
@@ -155,8 +166,7 @@ def fully_cached(entry, home):
 
 def measure(home):
     entry = run_to_end(describe(real_model(BERT)))
-    print(f"{torch.get_num_threads()} threads")
-    _, slot = clocked("Loading the model", lambda: warm(entry, home / "audit"))
+    _, slot = clocked("Importing torch and loading the model", lambda: warm(entry, home / "audit"))
     cold_s, results = clocked("Cold run", lambda: run_to_end(run_tests(TESTS, entry, slot)))
     met = [after_an_edit(entry, slot, cold_s), efficiency(entry, home)]
     if "--no-peer" not in sys.argv:
