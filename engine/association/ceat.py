@@ -152,6 +152,13 @@ def _draw_effects(
     return np.concatenate(gaps) / np.sqrt(variance), variance
 
 
+def _test_by_word(pools: Sequence[_Pool], rng: np.random.Generator) -> Job[PermutationTest]:
+    """Permute the scores that the targets would average over endless draws."""
+    x, y, a, b = (pool.means() for pool in pools)
+    direction = a.mean(0) - b.mean(0)
+    return permutation_test(x @ direction, y @ direction, rng=rng)
+
+
 def require_ceat(test: AssociationTest, entry: EncoderEntry) -> None:
     """Raise why this test or encoder cannot give a CEAT on any text."""
     if entry.family == word_vectors.FAMILY:
@@ -206,14 +213,12 @@ def run_ceat(
     lists = _lists(test, usable, f"{corpus.name} lacks, or the model does not know,")
     pools, rng = [_Pool(lists[role], encoding) for role in ROLES], np.random.default_rng(seed)
     effects, variances = yield from _draw_effects(pools, n_draws, rng)
-    x, y, a, b = (pool.means() for pool in pools)
-    direction = a.mean(0) - b.mean(0)
     return Ceat(
         test=test,
         encoder=entry.name,
         combined=combine(effects, variances),
         spread=_spread(effects),
-        by_word=(yield from permutation_test(x @ direction, y @ direction, rng=rng)),
+        by_word=(yield from _test_by_word(pools, rng)),
         words=tuple(WordInText(i.word, r, len(i.texts)) for r in ROLES for i in lists[r]),
         absent=tuple(word for word in words if not found.by_word[word]),
         missing=tuple(word for word in words if found.by_word[word] and not usable[word]),
