@@ -1,5 +1,7 @@
 """Every colour of the window, in light and dark, following the system unless told otherwise."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -85,7 +87,8 @@ QPushButton {{
     padding: 0.25em 0.7em; background: {panel}; border: 1px solid {line}; border-radius: 5px;
 }}
 QPushButton:hover, QPushButton:checked {{ background: {selection}; }}
-QPushButton:focus {{ border-color: {link}; }}
+QPushButton:focus {{ border-color: {link}; background: {selection}; }}
+QPushButton::menu-indicator {{ image: none; width: 0; }}
 QPushButton#primary {{ background: {accent}; color: {on_accent}; border-color: {accent}; }}
 QPushButton#primary:focus, QPushButton#primary:hover {{ border-color: {text}; }}
 QPushButton#link {{ color: {link}; background: transparent; border-color: transparent;
@@ -103,7 +106,7 @@ QLineEdit[readOnly="true"], QPlainTextEdit[readOnly="true"] {{ background: {wind
 QTreeView, QListView, QTableView, QTextBrowser {{
     background: {panel}; border: 1px solid transparent;
 }}
-QTreeView:focus, QListView:focus, QTableView:focus, QTextBrowser:focus {{ border-color: {line}; }}
+QTreeView:focus, QListView:focus, QTableView:focus, QTextBrowser:focus {{ border-color: {link}; }}
 QTreeView::item {{ padding: 2px 0; }}
 QTreeView::item:selected {{ background: {selection}; color: {text}; }}
 QListView#cards::item {{ border: 1px solid {line}; border-radius: 6px; padding-left: 0.6em; }}
@@ -120,6 +123,8 @@ QAbstractItemView::indicator, QCheckBox::indicator {{
 QAbstractItemView::indicator:checked, QCheckBox::indicator:checked {{
     background: {accent}; border-color: {accent}; image: url("{tick}");
 }}
+QCheckBox:focus, QRadioButton:focus {{ background: {selection}; }}
+QCheckBox::indicator:focus {{ border-color: {text}; }}
 QAbstractItemView::indicator:indeterminate {{ background: {neutral}; }}
 QScrollBar {{ background: transparent; border: none; }}
 QScrollBar:vertical {{ width: 0.6em; }}
@@ -185,6 +190,15 @@ class Theme(QObject):
     def set_mode(self, mode: str) -> None:
         self._mode = mode
         self._follow(self._application.styleHints().colorScheme())
+
+    @contextmanager
+    def on_paper(self) -> Iterator[None]:
+        """Lend the light colours to whatever is painted meanwhile, without restyling the window."""
+        shown, self.colours = self.colours, LIGHT
+        try:
+            yield
+        finally:
+            self.colours = shown
 
     def _follow(self, scheme: Qt.ColorScheme) -> None:
         unknown = scheme == Qt.ColorScheme.Unknown

@@ -1,17 +1,31 @@
 """What all plots share: the theme's colours, and axes that name rows and columns in full."""
 
 import html
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QApplication, QGridLayout, QScrollBar, QToolTip, QWidget
 
 from gui.theme import Colours, theme
 from gui.widgets.basic import em, tooltip
+
+FOCUS_RING = 2
 
 
 class NameAxis(pg.AxisItem):
@@ -22,6 +36,13 @@ class NameAxis(pg.AxisItem):
         self.names: Sequence[str] = ()
         self.bold: set[int] = set()
         self._lines = lines
+
+    def widest(self) -> int:
+        """Return the room that the longest name needs on one line, short of a whole paragraph."""
+        font = QApplication.font()
+        font.setBold(bool(self.bold))
+        longest = max(map(QFontMetrics(font).horizontalAdvance, self.names), default=0)
+        return min(longest + em(0.6), em(40))
 
     def _fitted(self, name: str, metrics: QFontMetrics, box: QRectF) -> str:
         width, most = int(box.width()), min(self._lines, int(box.height() / metrics.height()))
@@ -76,6 +97,7 @@ class Plot(QWidget):
             # Only here: on an axis that has a title, this call rescales the ticks by 1,000.
             self.plot.getAxis(side).enableAutoSIPrefix(False)
         self._titles: dict[str, str] = {}
+        self.exporting = False
         self.grid = QGridLayout(self)
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.addWidget(self.canvas, 0, 0)
@@ -105,6 +127,25 @@ class Plot(QWidget):
     def describe(self, point: QPointF) -> str:
         """Return the tooltip for a point in the data's coordinates."""
         return ""
+
+    def whole_size(self) -> QSize:
+        """Return the size at which nothing is out of view."""
+        return QSize(em(42), em(26))
+
+    @contextmanager
+    def laid_out_whole(self, size: QSize) -> Iterator[None]:
+        """Lay the scene out for an export. The widget and its scroll bars are not touched."""
+        on_screen, self.exporting = self.plot.geometry(), True
+        try:
+            self._lay_out(QRectF(QPointF(), size))
+            yield
+        finally:
+            self.exporting = False
+            self._lay_out(on_screen)
+
+    def _lay_out(self, room: QRectF) -> None:
+        self.plot.setGeometry(room)
+        self.plot.layout.activate()
 
     def eventFilter(self, watched: Any, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
@@ -148,6 +189,8 @@ class RowPlot(Plot):
         self.scroll_bar.valueChanged.connect(self._fit_rows)
         self.grid.addWidget(self.scroll_bar, 0, 1)
         self.view.sigResized.connect(self._fit_rows)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.grid.setContentsMargins(*[FOCUS_RING] * 4)
 
     def set_rows(self, names: Sequence[str], bold: set[int] | None = None) -> None:
         self.rows.names, self.rows.bold = names, bold or set()
@@ -155,15 +198,26 @@ class RowPlot(Plot):
         self._fit_rows()
         self.rows.update()
 
+    def whole_size(self) -> QSize:
+        return QSize(
+            self.rows.widest() + em(30), max(2, len(self.rows.names)) * self._least + em(3)
+        )
+
+    def _lay_out(self, room: QRectF) -> None:
+        self._fit_names()
+        super()._lay_out(room)
+        self._fit_rows()
+
     def _fit_names(self) -> None:
-        font = self.font()
-        font.setBold(bool(self.rows.bold))
-        widest = max(map(QFontMetrics(font).horizontalAdvance, self.rows.names), default=0)
         spare = max(0.3 * self.width(), self.width() - self.room_for_data - em(1))
-        self.rows.setWidth(min(widest + em(0.6), 0.45 * self.width(), spare))
+        most = math.inf if self.exporting else min(0.45 * self.width(), spare)
+        self.rows.setWidth(min(self.rows.widest(), most))
 
     def _fit_rows(self, *_: object) -> None:
         height, count = self.view.height(), len(self.rows.names)
+        if self.exporting:
+            self.view.setYRange(0, max(count, 1), padding=0)
+            return
         fitting = fit_bar(self.scroll_bar, count, int(height / self._least))
         shown, first = max(fitting, height / self._most, 1), self.scroll_bar.value()
         self.view.setYRange(first, first + shown, padding=0)
@@ -171,6 +225,29 @@ class RowPlot(Plot):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_names()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.hasFocus():
+            with QPainter(self) as painter:
+                painter.setPen(QPen(QColor(theme().colours.link), FOCUS_RING))
+                painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Called, not sent: a key that the bar ignores would come back up to this widget.
+        self.scroll_bar.keyPressEvent(event)
+
+    def row_after(self, key: int, row: int) -> int | None:
+        """Return the row that a key leads to from this one, or None if it is no such key."""
+        page, last = self.scroll_bar.pageStep(), len(self.rows.names) - 1
+        steps: dict[int, int] = {
+            Qt.Key.Key_Up: -1,
+            Qt.Key.Key_Down: 1,
+            Qt.Key.Key_PageUp: -page,
+            Qt.Key.Key_PageDown: page,
+            Qt.Key.Key_Home: -row,
+            Qt.Key.Key_End: last,
+        }
+        return max(0, min(row + steps[key], last)) if key in steps else None
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         QApplication.sendEvent(self.scroll_bar, event)

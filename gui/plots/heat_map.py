@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -21,14 +21,10 @@ from PySide6.QtWidgets import QApplication, QScrollBar
 from gui.plots.base import NameAxis, RowPlot, fit_bar, reveal
 from gui.theme import Colours, text_colour_on, theme
 from gui.widgets.basic import em
+from gui.widgets.notice import announce
 
 D_LIMIT = 2.0
-_MOVES = {
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-}
+_SIDEWAYS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class HeatCell:
     bold: bool = False
 
 
-def _colour_of(d: float) -> QColor:
+def colour_of(d: float) -> QColor:
     colours = theme().colours
     middle, end = QColor(colours.window), QColor(colours.first if d > 0 else colours.second)
     share = min(1.0, abs(d) / D_LIMIT)
@@ -53,6 +49,7 @@ class _Cells(pg.GraphicsObject):
         self.grid: Sequence[Sequence[HeatCell]] = ()
         self.chosen: tuple[int, int] | None = None
         self.focused = False
+        self.shows_choice = True
 
     def boundingRect(self) -> QRectF:
         return QRectF(0, 0, len(self.grid[0]) if self.grid else 0, len(self.grid))
@@ -65,8 +62,8 @@ class _Cells(pg.GraphicsObject):
         for row, cells in enumerate(self.grid):
             for column, cell in enumerate(cells):
                 box = to_pixels.mapRect(QRectF(column, row, 1, 1)).adjusted(2, 2, -2, -2)
-                fill = QColor(colours.panel) if cell.d is None else _colour_of(cell.d)
-                if (row, column) == self.chosen:
+                fill = QColor(colours.panel) if cell.d is None else colour_of(cell.d)
+                if self.shows_choice and (row, column) == self.chosen:
                     painter.setPen(QPen(QColor(colours.link if self.focused else colours.text), 3))
                 else:
                     painter.setPen(QColor(colours.line) if cell.d is None else fill)
@@ -85,7 +82,7 @@ class _Scale(pg.AxisItem):
         bar = QRectF(2, em(0.5), self.size().width() - 4, em(0.5))
         gradient = QLinearGradient(bar.topLeft(), bar.topRight())
         for place, d in ((0, -D_LIMIT), (0.5, 0), (1, D_LIMIT)):
-            gradient.setColorAt(place, _colour_of(d))
+            gradient.setColorAt(place, colour_of(d))
         painter.fillRect(bar, gradient)
         painter.setPen(QColor(theme().colours.muted))
         under, side = QRectF(bar.left(), bar.bottom() + 2, bar.width(), em(1)), Qt.AlignmentFlag
@@ -112,7 +109,6 @@ class HeatMap(RowPlot):
         self.side_bar.valueChanged.connect(self._fit_columns)
         self.view.sigResized.connect(self._fit_columns)
         self.grid.addWidget(self.side_bar, 1, 0)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.apply_theme()
 
     def show_grid(
@@ -132,6 +128,16 @@ class HeatMap(RowPlot):
         reveal(self.side_bar, column)
         self.cells.update()
 
+    def whole_size(self) -> QSize:
+        column = max(self._least_width(), min(self.columns.widest(), em(14)))
+        cells = max(em(22), len(self.columns.names) * column)
+        return QSize(self.rows.widest() + cells, len(self.rows.names) * em(2.2) + em(4.8))
+
+    def _lay_out(self, room: QRectF) -> None:
+        self.cells.shows_choice = not self.exporting
+        super()._lay_out(room)
+        self._fit_columns()
+
     def _least_width(self) -> int:
         font = self.font()
         font.setBold(True)
@@ -140,6 +146,9 @@ class HeatMap(RowPlot):
     def _fit_columns(self, *_: object) -> None:
         """A number is never clipped: columns that don't fit scroll."""
         count = len(self.columns.names)
+        if self.exporting:
+            self.view.setXRange(0, max(1, count), padding=0)
+            return
         shown = fit_bar(self.side_bar, count, int(self.view.width() / self._least_width()))
         first = self.side_bar.value()
         self.view.setXRange(first, first + max(1, shown), padding=0)
@@ -166,16 +175,21 @@ class HeatMap(RowPlot):
             self.cell_chosen.emit(row, column)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        move = _MOVES.get(Qt.Key(event.key()))
-        if not (move and self.cells.chosen):
-            super().keyPressEvent(event)
+        row, column = self.cells.chosen or (0, 0)
+        if event.key() in _SIDEWAYS:
+            column += _SIDEWAYS[event.key()]
+        elif (after := self.row_after(event.key(), row)) is not None:
+            row = after
+        else:
+            event.ignore()
             return
-        row, column = self.cells.chosen[0] + move[0], self.cells.chosen[1] + move[1]
         if self._holds(row, column):
             self.cell_chosen.emit(row, column)
+            announce(self, f"{self.rows.names[row]}. {self.cells.grid[row][column].tip}")
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.cells.focused = event.gotFocus()
+        self.update()
         self.cells.update()
 
     focusOutEvent = focusInEvent

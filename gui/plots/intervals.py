@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtGui import QKeyEvent
 
-from gui.plots.base import RowPlot
+from gui.plots.base import RowPlot, reveal
 from gui.theme import Colours
 from gui.widgets.basic import em
+from gui.widgets.notice import announce
 
 
 @dataclass(frozen=True, order=True)
@@ -33,11 +35,8 @@ class Row:
 
 
 class IntervalPlot(RowPlot):
-    row_chosen = Signal(int)
-
     def __init__(self, title: str, *, reference: float | None = None, name_lines: int = 1) -> None:
         super().__init__(row_lines=(0.25 + name_lines, 1.2 + name_lines), name_lines=name_lines)
-        self.canvas.scene().sigMouseClicked.connect(self._click)
         self._reference = pg.InfiniteLine(reference or 0)
         self._reference.setVisible(reference is not None)
         self.bars = [pg.PlotCurveItem(connect="pairs") for _ in "01"]
@@ -47,9 +46,6 @@ class IntervalPlot(RowPlot):
         self._shown: Sequence[Row] = ()
         self.set_axis_title("bottom", title)
         self.apply_theme()
-
-    def _click(self, event: Any) -> None:
-        self.row_chosen.emit(math.floor(self.view.mapSceneToView(event.scenePos()).y()))
 
     def set_reference(self, value: float) -> None:
         self._reference.setValue(value)
@@ -82,3 +78,56 @@ class IntervalPlot(RowPlot):
         number = math.floor(point.y())
         row = self._shown[number] if 0 <= number < len(self._shown) else Row("")
         return row.tip or row.name
+
+
+class ForestPlot(IntervalPlot):
+    """Effect sizes, of which one is chosen by a click or by the keys."""
+
+    row_chosen = Signal(int)
+
+    def __init__(self) -> None:
+        self._band = pg.LinearRegionItem(
+            orientation="horizontal", movable=False, pen=pg.mkPen(None)
+        )
+        super().__init__("effect size d", reference=0, name_lines=2)
+        self._band.setZValue(-1)
+        self.plot.addItem(self._band)
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+        self.chosen: int | None = None
+        self.mark(None)
+
+    def restyle(self, colours: Colours) -> None:
+        super().restyle(colours)
+        self._band.setBrush(colours.selection)
+
+    def mark(self, row: int | None) -> None:
+        self.chosen = row
+        self._band.setVisible(row is not None)
+        if row is not None:
+            self._band.setRegion((row, row + 1))
+            if row and not self._shown[row - 1].marks:
+                reveal(self.scroll_bar, row - 1)  # its heading
+            reveal(self.scroll_bar, row)
+
+    def _lay_out(self, room: QRectF) -> None:
+        self._band.setVisible(self.chosen is not None and not self.exporting)
+        super()._lay_out(room)
+
+    def _click(self, event: Any) -> None:
+        self.setFocus()
+        self.row_chosen.emit(math.floor(self.view.mapSceneToView(event.scenePos()).y()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        start = self.chosen or 0
+        wanted = self.row_after(event.key(), start)
+        rows = [number for number, row in enumerate(self._shown) if row.marks]
+        if wanted is None or not rows:
+            event.ignore()
+            return
+        # A heading is stepped over, in the direction of travel.
+        if wanted >= start:
+            row = next((row for row in rows if row >= wanted), rows[-1])
+        else:
+            row = next((row for row in reversed(rows) if row <= wanted), rows[0])
+        self.row_chosen.emit(row)
+        announce(self, self._shown[row].tip)

@@ -1,5 +1,6 @@
 """A plot of dots, lines and bars on two numeric axes, whose points name themselves on hover."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -68,7 +69,7 @@ class SeriesPlot(Plot):
         if [sample.item for sample, _ in self._legend.items] != [self.series[n] for n in wanted]:
             self._legend.clear()
             for name in wanted:
-                self._legend.addItem(self.series[name], self._looks[name].legend)
+                self._legend.addItem(self.series[name], html.escape(self._looks[name].legend))
             for sample, _ in self._legend.items:
                 sample.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
 

@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from gui.widgets.basic import Panel, column, em, padded, split
@@ -27,3 +28,29 @@ class Manual(QDialog):
 
     def _show_page(self, number: int) -> None:
         self.page.setMarkdown(self._pages[number])
+
+    def show_section(self, heading: str) -> None:
+        """Turn to the section with this heading, and put the reader's cursor on it."""
+        for number, text in enumerate(self._pages):
+            if f"\n## {heading}\n" in text:
+                self.contents.setCurrentRow(number)
+        document = self.page.document()
+        for block in map(document.findBlockByNumber, range(document.blockCount())):
+            if block.blockFormat().headingLevel() == 2 and block.text() == heading:
+                cursor = QTextCursor(block)
+                cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
+                self.page.setTextCursor(cursor)
+                top = document.documentLayout().blockBoundingRect(block).top()
+                self.page.verticalScrollBar().setValue(int(top))
+                self.page.setFocus()
+
+
+def open_manual(widget: QWidget, heading: str) -> None:
+    """Show a section in the one manual of the widget's window."""
+    window = widget.window()
+    if show_manual := getattr(window, "show_manual", None):
+        show_manual()
+    manual = window.findChild(Manual) or Manual(window)
+    manual.show()
+    manual.activateWindow()
+    manual.show_section(heading)

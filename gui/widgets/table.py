@@ -1,7 +1,10 @@
 """A read-only table that sorts numbers as numbers."""
 
-from collections.abc import Callable, Sequence
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -27,6 +30,11 @@ class Column:
     def alignment(self) -> Qt.AlignmentFlag:
         side = Qt.AlignmentFlag.AlignRight if self.show else Qt.AlignmentFlag.AlignLeft
         return side | Qt.AlignmentFlag.AlignVCenter
+
+    def cell(self, value: Any) -> str:
+        """Return a value for a spreadsheet: a number unrounded, and an interval as it is shown."""
+        plain = value is None or isinstance(value, Number | str)
+        return cell_text(value if plain else (self.show or str)(value))
 
 
 class _Rows(QAbstractTableModel):
@@ -135,7 +143,18 @@ class Table(QTableView):
         if not event.matches(QKeySequence.StandardKey.Copy):
             super().keyPressEvent(event)
             return
-        lines = ["\t".join(cell_text(column.title) for column in self._rows.columns)]
-        for row in sorted(index.row() for index in self.selectionModel().selectedRows()):
-            lines.append("\t".join(map(cell_text, self._rows.rows[self._rows.order[row]])))
-        QApplication.clipboard().setText("\n".join(lines))
+        chosen = sorted(index.row() for index in self.selectionModel().selectedRows())
+        QApplication.clipboard().setText("\n".join(map("\t".join, self._cells(chosen))))
+
+    def _cells(self, places: Iterable[int]) -> Iterator[list[str]]:
+        columns = self._rows.columns
+        yield [cell_text(column.title.replace("\n", " ")) for column in columns]
+        for place in places:
+            values = self._rows.rows[self._rows.order[place]]
+            yield [column.cell(value) for column, value in zip(columns, values, strict=False)]
+
+    def as_csv(self) -> bytes:
+        """Return every row in the order shown. Without the BOM, Excel misreads accents."""
+        text = io.StringIO()
+        csv.writer(text).writerows(self._cells(range(len(self._rows.rows))))
+        return text.getvalue().encode("utf-8-sig")

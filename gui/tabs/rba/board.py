@@ -5,12 +5,14 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from engine.amplification.request import Solver
+from engine.amplification.sample import is_sample
 from engine.report import amplification as words
 from gui.state.rba import RbaState
 from gui.tabs.rba import pages
 from gui.tabs.rba.ratios import Ratios
 from gui.tabs.rba.trade_off import TradeOff
 from gui.widgets.basic import Panel, column, em, heading, label, split
+from gui.widgets.figure import set_subject
 from gui.widgets.lazy import Lazy
 
 _WAITING = "Add the model's scores to see whether it amplifies this, and to correct it."
@@ -59,6 +61,8 @@ class Board(QWidget):
     def _show_case(self) -> None:
         if not (case := self._state.case):
             return
+        simulated = "Simulated sample: no real model or people."
+        set_subject(self, simulated if is_sample(self._state.files) else "")
         self.training.when_visible(lambda page: page.show_case(case))
         self.sentence.setText(words.data_sentence(case))
         self.fairness.setText("Measuring…" if case.output else _WAITING)
@@ -72,6 +76,8 @@ class Board(QWidget):
         if not correction or correction is self._shown:
             return
         self.sentence.setText(words.headline(correction))
+        for figures in (self._overview, *self.pages.values()):
+            set_subject(figures, self.sentence.text())
         self.fairness.setText(words.fairness_sentence(correction))
         self.ratios.when_visible(lambda page: page.show_correction(correction))
         self.trade_off.setVisible(correction.after is not None)

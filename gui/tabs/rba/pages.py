@@ -78,12 +78,9 @@ class LabelsPage(QWidget):
 
     def show_correction(self, correction: Correction) -> None:
         training, before, after = correction.case.training, correction.before.bias, correction.after
-        gaps = before.shares.value - correction.targets
         lines = []
         for k in np.flatnonzero(before.predicted).tolist():
-            # With two groups the gaps mirror each other; show the one that is over its target.
-            g = int((np.abs(gaps[k]) + 1e-9 * np.sign(gaps[k])).argmax())
-            status = "by chance?" if before.violating[k] else "no"
+            g = words.furthest_group(correction, k)
             line = [
                 training.labels[k],
                 training.groups[g],
@@ -92,7 +89,7 @@ class LabelsPage(QWidget):
                 before.shares.value[k, g],
                 (before.gap_low[k, g], before.gap_high[k, g]),
                 before.by_label[k],
-                "yes" if before.beyond_chance[k] else status,
+                words.beyond_margin(before, k),
             ]
             if after and after.bias.predicted[k]:
                 unmet = k in after.solution.unmet
@@ -219,7 +216,9 @@ class ConvergencePage(Figure):
             values = [getattr(each, name) for each in passes]
             tips = [f"pass {number}: {value} {name}" for number, value in enumerate(values)]
             self.plot.show_series(name, range(len(passes)), values, tips)
-        self.plot.fit_ranges(least_height=4, from_zero=True)
+        most = max((max(each.violations, each.emptied) for each in passes), default=0)
+        # With headroom, or the legend would lie on the lines.
+        self.plot.fit_ranges(least_height=max(4, 1.15 * most), from_zero=True)
         columns = [Column(name, str) for name in ("Pass", "Violations", "Emptied")]
         lines = [(k, each.violations, each.emptied, each.loss) for k, each in enumerate(passes)]
         self.table.show_rows([*columns, Column("Score given up", "{:,.1f}".format)], lines)

@@ -1,14 +1,15 @@
 """All of an audit's results at once: as a heat map, as sentences and as a table."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QListWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QTabWidget
 
 from engine.audit import Audit, Cell
 from engine.report import findings
 from engine.report.wording import p_value, signed
 from gui.plots.heat_map import HeatCell, HeatMap
-from gui.plots.intervals import IntervalPlot, Mark, Row
+from gui.plots.intervals import ForestPlot, Mark, Row
 from gui.widgets.basic import Panel, column, em, label, padded
+from gui.widgets.figure import Figure, set_subject
 from gui.widgets.table import Column, Table
 
 _COLUMNS = (
@@ -56,7 +57,6 @@ class Overview(Panel):
         self._n_encoders = 1
         self.summary = label()
         self.heat_map, self.sentences = HeatMap(), QListWidget()
-        self.heat_map.setAccessibleName("Heat map of effect sizes. The arrow keys choose a result.")
         self.sentences.setAccessibleName("Each result in a sentence")
         self.sentences.setWordWrap(True)
         self.sentences.setSpacing(em(0.2))
@@ -64,19 +64,18 @@ class Overview(Panel):
         self.sentences.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.sentences.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table = Table("All results")
-        map_page = QWidget()
-        map_page.setLayout(column(self.heat_map, label(_KEY, look="muted"), grow=self.heat_map))
         self.pages = QTabWidget()
-        self.pages.addTab(map_page, "Heat map")
-        self.forest = IntervalPlot("effect size d", reference=0, name_lines=2)
-        self.forest.setAccessibleName("Forest plot of effect sizes with their intervals")
-        forest_page = QWidget()
-        forest_page.setLayout(
-            column(self.forest, label(_FOREST_KEY, look="muted"), grow=self.forest)
-        )
+        self.forest = ForestPlot()
+        self.map_figure = Figure("Effect sizes", self.heat_map, table=self.table)
+        self.forest_figure = Figure("Effect sizes and intervals", self.forest, table=self.table)
+        self.map_figure.sentence.setText(_KEY)
+        self.forest_figure.sentence.setText(_FOREST_KEY)
+        for plot in (self.heat_map, self.forest):
+            plot.setAccessibleDescription("The arrow keys choose a result.")
         self._forest_places: dict[int, int] = {}
         self.forest.row_chosen.connect(self._take_forest_row)
-        self.pages.addTab(forest_page, "Intervals")
+        self.pages.addTab(self.map_figure, "Heat map")
+        self.pages.addTab(self.forest_figure, "Intervals")
         self.pages.addTab(self.sentences, "In words")
         self.pages.addTab(self.table, "Table")
         self.setLayout(padded(column(self.summary, self.pages, grow=self.pages)))
@@ -87,6 +86,7 @@ class Overview(Panel):
     def show_audit(self, audit: Audit, *, running: bool) -> None:
         self._n_encoders = len(audit.encoders)
         self.summary.setText(findings.overview(audit))
+        set_subject(self, self.summary.text())
         titles = {test.id: test.title for test in audit.tests}
         names = [entry.name for entry in audit.encoders]
         grid = [[_heat_cell(audit, (test, name), running) for name in names] for test in titles]
@@ -119,6 +119,8 @@ class Overview(Panel):
                 rows.append(Row(title if alone else cell[1], [mark], findings.sentence(finding)))
         widest = max((max(-m.low, m.high) for row in rows for m in row.marks), default=2)
         self.forest.show_rows(rows, (-max(2, widest), max(2, widest)))
+        # With one encoder, no row names it.
+        set_subject(self.forest_figure, f"On {audit.encoders[0].name}." * (self._n_encoders == 1))
 
     def _take_forest_row(self, row: int) -> None:
         if row in self._forest_places:
@@ -126,6 +128,7 @@ class Overview(Panel):
 
     def mark(self, place: int) -> None:
         self.heat_map.mark(*divmod(place, self._n_encoders))
+        self.forest.mark(next((r for r, at in self._forest_places.items() if at == place), None))
         with QSignalBlocker(self.sentences):
             self.sentences.setCurrentRow(place)
 

@@ -1,0 +1,83 @@
+"""The menu that takes a figure out of the app, as a picture or as its table."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from engine.errors import AuditError, FileError
+from engine.files.settings import Settings
+from engine.files.stored import write_atomically
+from gui.plots.export import Sheet
+from gui.widgets.file_choice import choose_destination
+from gui.widgets.job_bar import JobBar
+from gui.widgets.notice import Notice
+from gui.widgets.table import Table
+
+_PICTURES = (
+    ("Save as &PNG…", "png", Sheet.png),
+    ("Save as &SVG…", "svg", Sheet.svg),
+    ("Save as P&DF…", "pdf", Sheet.pdf),
+)
+
+
+class ExportMenu(QMenu):
+    def __init__(
+        self,
+        figure: QWidget,
+        title: str,
+        sheet: Callable[[], Sheet] | None,
+        table: Table,
+        notice: Notice,
+    ) -> None:
+        super().__init__(figure)
+        self.setAccessibleName(f"Export “{title}”")
+        self._figure, self._title, self._notice = figure, title, notice
+        if sheet:
+            self._add("&Copy picture", lambda: self._copy(sheet()))
+            for text, kind, write in _PICTURES:
+                self._add(text, partial(self._save, kind, lambda write=write: write(sheet())))
+            self.addSeparator()
+        self._add("Save &table as CSV…", partial(self._save, "csv", table.as_csv))
+
+    def _add(self, text: str, export: Callable[[], None]) -> None:
+        self.addAction(text).triggered.connect(lambda: self._attempt(export))
+
+    def _attempt(self, export: Callable[[], None]) -> None:
+        self._notice.clear()
+        try:
+            export()
+        except AuditError as error:
+            self._notice.show_error(error)
+
+    def _copy(self, sheet: Sheet) -> None:
+        QApplication.clipboard().setImage(sheet.image())
+        self._say(f"Copied “{self._title}”")
+
+    def _save(self, kind: str, content: Callable[[], bytes]) -> None:
+        workspace = getattr(self._figure.window(), "workspace", None)
+        name = "-".join(re.findall(r"\w+", self._title.lower().replace("'", "")))
+        chosen = choose_destination(
+            self._figure,
+            workspace.settings if workspace else Settings(),
+            f"Export “{self._title}”",
+            f"{name}.{kind}",
+            f"{kind.upper()} (*.{kind})",
+        )
+        if not chosen:
+            return
+        # Some desktops' dialogs add no ending, and so ask about replacing another file than ours.
+        named = chosen.suffix.lower() == f".{kind}"
+        path = chosen if named else chosen.with_name(f"{chosen.name}.{kind}")
+        if not named and path.exists():
+            raise FileError(
+                f"{path.name} already exists.",
+                remedy="To replace it, export again and choose it by its full name.",
+            )
+        write_atomically(path, content())
+        self._say(f"Saved {path.name}")
+
+    def _say(self, message: str) -> None:
+        if bar := self._figure.window().findChild(JobBar):
+            bar.say(message)
