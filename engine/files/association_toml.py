@@ -106,7 +106,7 @@ def from_table(content: dict[str, Any], *, origin: str) -> AssociationTest:
 def from_toml(text: str, *, origin: str) -> AssociationTest:
     try:
         return from_table(tomllib.loads(text), origin=origin)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise FileError(f"{origin} is neither JSON nor valid TOML: {error}.") from error
 
 

@@ -69,16 +69,38 @@ def _rows(path: Path, lines: Iterable[str], delimiter: str, above: int) -> Itera
         ) from error
 
 
-def delimited_sheet(path: Path, file: BinaryIO, shape: Shape) -> Sheet:
-    """Split by the delimiter that gives the first header of this shape, and then the widest."""
+def _opened(path: Path, file: BinaryIO) -> tuple[str, Iterator[str], str]:
+    """Return the start of the text, the rest of it, and the delimiters that it may have."""
     pieces = _whole_lines(path, stream_text(path, file))
     head = ""
     while len(head) < _HEAD_CHARACTERS and (piece := next(pieces, "")):
         head += piece
-    delimiters = _DELIMITERS
     # A spreadsheet does not show this line, so it has no row number.
     if stated := _SEP_LINE.match(head):
-        head, delimiters = head[stated.end() :], stated[1]
+        return head[stated.end() :], pieces, stated[1]
+    return head, pieces, _DELIMITERS
+
+
+def likeliest_delimiter(head: str, delimiters: str = _DELIMITERS) -> str:
+    """Return the delimiter that splits the most rows, and then the one that is rarest in prose."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        rows, _ = _first_rows(head[:_HEAD_CHARACTERS], delimiter)
+        return sum(len(row) > 1 for row in rows), "|,;\t".find(delimiter)
+
+    return max(delimiters, key=merit)
+
+
+def delimited_rows(path: Path, file: BinaryIO) -> tuple[str, Iterator[list[str]]]:
+    """Return the delimiter and every row of a table whose header has no known names."""
+    head, pieces, delimiters = _opened(path, file)
+    delimiter = likeliest_delimiter(head, delimiters)
+    return delimiter, _rows(path, _lines(chain([head], pieces), delimiter), delimiter, 0)
+
+
+def delimited_sheet(path: Path, file: BinaryIO, shape: Shape) -> Sheet:
+    """Split by the delimiter that gives the first header of this shape, and then the widest."""
+    head, pieces, delimiters = _opened(path, file)
     readings = {delimiter: _first_rows(head, delimiter) for delimiter in delimiters}
     headers = [
         (index, -len(rows[index]), delimiter)

@@ -15,7 +15,8 @@ from engine.jobs import run_to_end
 __all__ = ["read_labelled", "read_targets", "read_training", "table_kind", "write_predictions"]
 
 
-def _kind(keys: Sequence[str]) -> str:
+def header_kind(keys: Sequence[str]) -> str:
+    """Return the kind of table that has this header, or nothing."""
     has_id, has_label, n_named = "id" in keys, has_any(keys, LABEL), sum(map(bool, keys))
     if has_id and (set(ROLE_COLUMNS) <= set(keys) or any("|" in key for key in keys)):
         return "scores"
@@ -31,8 +32,8 @@ def _kind(keys: Sequence[str]) -> str:
 def table_kind(path: Path) -> str:
     """Return "scores", "counts", "labels" or "targets". Any other file is a FileError."""
     shape = Shape(
-        lambda keys: bool(_kind(keys)),
+        lambda keys: bool(header_kind(keys)),
         "id, label and group, or as in a table of scores, counts or targets",
     )
     with run_to_end(open_table(path, shape)) as table:
-        return _kind(table.keys)
+        return header_kind(table.keys)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from engine.association.definition import AssociationTest, WordList, tidy
+from engine.association.definition import ROLES, AssociationTest, WordList, tidy
 from engine.errors import FileError
 
 KEYS = ("targ1", "targ2", "attr1", "attr2")
@@ -35,6 +35,12 @@ def _word_list(content: dict[str, Any], key: str, origin: str) -> WordList:
                 remedy="Put each word in double quotes.",
             )
     return WordList(tidy(str(entry.get("category") or "")), tuple(entry["examples"]))
+
+
+def to_seat_json(test: AssociationTest) -> str:
+    lists = zip(KEYS, map(test.word_list, ROLES), strict=True)
+    content = {key: {"category": each.name, "examples": each.words} for key, each in lists}
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
 def from_seat_json(text: str, *, origin: str) -> AssociationTest:

@@ -23,7 +23,7 @@ MAX_COLUMNS = 100_000
 _TEXT_BLOCK_CELLS = 8_000
 _WORKBOOK_BLOCK_CELLS = 2_000
 
-_CODE_FENCE = "```"
+CODE_FENCE = "```"
 _ZIP = b"PK\x03\x04"
 _OLE = b"\xd0\xcf\x11\xe0"
 
@@ -132,7 +132,7 @@ class Table:
         kept_rows, kept_numbers = [], []
         for number, row in zip(numbers, rows, strict=True):
             row += [""] * (width - len(row))
-            if not any(map(text_of, row)) or row[0] == _CODE_FENCE or self._is_header(row):
+            if not any(map(text_of, row)) or row[0] == CODE_FENCE or self._is_header(row):
                 continue
             if not overhang:
                 for column in range(width, len(row)):
@@ -156,7 +156,7 @@ class Table:
         )
 
 
-def _sheet(path: Path, file: BinaryIO, shape: Shape, start: Progress) -> Job[Sheet]:
+def is_workbook(path: Path, file: BinaryIO) -> bool:
     signature = file.read(len(_ZIP))
     file.seek(0)
     if signature == _OLE:
@@ -164,7 +164,11 @@ def _sheet(path: Path, file: BinaryIO, shape: Shape, start: Progress) -> Job[She
             f"{path} is an Office file in the old format, or one with a password.",
             remedy="Save it as xlsx or CSV, with no password.",
         )
-    if signature == _ZIP:
+    return signature == _ZIP
+
+
+def _sheet(path: Path, file: BinaryIO, shape: Shape, start: Progress) -> Job[Sheet]:
+    if is_workbook(path, file):
         return (
             yield from while_waiting(lambda _: workbook_sheet(path, file, shape), lambda: start)
         )

@@ -22,6 +22,8 @@ def _matches(test: AssociationTest, search: str) -> bool:
 class LibraryPanel(Panel):
     chosen = Signal(str)
     rename_asked = Signal()
+    import_asked = Signal()
+    export_asked = Signal()
 
     def __init__(self, shelf: TestShelf) -> None:
         super().__init__()
@@ -42,7 +44,10 @@ class LibraryPanel(Panel):
         self.rename_button = button("Rename", self.rename_asked.emit)
         self.delete_button = button("Delete", lambda: shelf.delete(self.current_id))
         buttons = row(self.new_button, self.copy_button, self.rename_button, self.delete_button)
-        layout = column(self.search, self._no_match, self.tree, buttons, grow=self.tree)
+        self.import_button = button("Import…", self.import_asked.emit)
+        self.export_button = button("Export…", self.export_asked.emit)
+        files = row(self.import_button, self.export_button)
+        layout = column(self.search, self._no_match, self.tree, buttons, files, grow=self.tree)
         self.setLayout(padded(layout))
         self.current_id = ""
         self.search.textChanged.connect(self._filter)

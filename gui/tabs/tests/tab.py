@@ -1,6 +1,7 @@
 """The list of tests, the editor and the preview, side by side."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -12,7 +13,9 @@ from gui.tabs.tests.library_panel import LibraryPanel
 from gui.tabs.tests.live_result import LiveResult
 from gui.tabs.tests.preview import Preview
 from gui.tabs.tests.suggestions_dialog import SuggestionsDialog
+from gui.tabs.tests.transfer import Transfer
 from gui.widgets.basic import column, padded, split
+from gui.widgets.notice import Notice
 
 PREVIEW_DELAY_MS = 150
 
@@ -29,16 +32,30 @@ class TestsTab(QWidget):
             Preview(self.live),
         )
         panels = split((self.library, 28), (self.editor, 47), (self.preview, 25))
-        self.setLayout(padded(column(panels), 0.5))
+        self.notice = Notice()
+        self.transfer = Transfer(workspace, self.notice, self)
+        self.setLayout(padded(column(self.notice, panels, grow=panels), 0.5))
         self._typing_timer = QTimer(self, singleShot=True, interval=PREVIEW_DELAY_MS)
         self._typing_timer.timeout.connect(self._review)
         self.library.chosen.connect(self._show)
         self.library.rename_asked.connect(self.editor.start_renaming)
+        self.library.import_asked.connect(self.ask_for_import)
+        self.library.export_asked.connect(self.export_current)
         self.library.new_button.clicked.connect(self.editor.start_renaming)
         for role, box in self.editor.lists.items():
             box.suggestions_asked.connect(partial(self._suggest, role))
         shelf.test_changed.connect(self._follow_change)
         self._show(self.library.current_id)
+
+    def ask_for_import(self) -> None:
+        self.transfer.ask_for_import()
+
+    def take_paths(self, paths: list[Path]) -> None:
+        """Preview each file in turn, for the user to import or pass over."""
+        self.transfer.take_paths(paths)
+
+    def export_current(self) -> None:
+        self.transfer.ask_for_export(self._shelf.all()[self.library.current_id])
 
     def _show(self, test_id: str) -> None:
         self.editor.show_test(self._shelf.all()[test_id])
