@@ -124,6 +124,7 @@ QAbstractItemView::indicator:checked, QCheckBox::indicator:checked {{
     background: {accent}; border-color: {accent}; image: url("{tick}");
 }}
 QCheckBox:focus, QRadioButton:focus {{ background: {selection}; }}
+QComboBox:focus, QToolButton:focus {{ background-color: {selection}; }}
 QCheckBox::indicator:focus {{ border-color: {text}; }}
 QAbstractItemView::indicator:indeterminate {{ background: {neutral}; }}
 QScrollBar {{ background: transparent; border: none; }}

@@ -159,6 +159,10 @@ def _on_paper(plot: Plot, size: QSize) -> Iterator[None]:
             if isinstance(item, pg.GraphicsItem):
                 item.setExportMode(True, {"antialias": True})
                 undo.callback(item.setExportMode, False)
+            if isinstance(item, pg.AxisItem | pg.ItemSample):
+                # QSvgGenerator keeps the last item's clip for one that sets none, which hides it.
+                undo.callback(item.setFlags, item.flags())
+                item.setFlag(item.GraphicsItemFlag.ItemClipsToShape)
         yield
 
 

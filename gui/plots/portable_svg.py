@@ -7,6 +7,7 @@ not know that mark draws a one-pixel line one data unit wide, which covers the w
 import re
 from xml.etree import ElementTree
 
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QFontInfo, QTransform
 from PySide6.QtWidgets import QApplication
 
@@ -28,7 +29,8 @@ def _move_to_pixels(group: ElementTree.Element) -> None:
     transform = QTransform(*map(float, re.findall(_NUMBER, matrix)))
 
     def moved(point: re.Match[str]) -> str:
-        return "{:.2f},{:.2f}".format(*transform.map(float(point[1]), float(point[2])))
+        pixel = transform.map(QPointF(float(point[1]), float(point[2])))
+        return f"{pixel.x():.2f},{pixel.y():.2f}"
 
     for shape in group:
         unscaled = shape.attrib.pop("vector-effect", "") == "non-scaling-stroke"

@@ -15,12 +15,6 @@ from gui.widgets.job_bar import JobBar
 from gui.widgets.notice import Notice
 from gui.widgets.table import Table
 
-_PICTURES = (
-    ("Save as &PNG…", "png", Sheet.png),
-    ("Save as &SVG…", "svg", Sheet.svg),
-    ("Save as P&DF…", "pdf", Sheet.pdf),
-)
-
 
 class ExportMenu(QMenu):
     def __init__(
@@ -36,8 +30,9 @@ class ExportMenu(QMenu):
         self._figure, self._title, self._notice = figure, title, notice
         if sheet:
             self._add("&Copy picture", lambda: self._copy(sheet()))
-            for text, kind, write in _PICTURES:
-                self._add(text, partial(self._save, kind, lambda write=write: write(sheet())))
+            self._add("Save as &PNG…", partial(self._save, "png", lambda: sheet().png()))
+            self._add("Save as &SVG…", partial(self._save, "svg", lambda: sheet().svg()))
+            self._add("Save as P&DF…", partial(self._save, "pdf", lambda: sheet().pdf()))
             self.addSeparator()
         self._add("Save &table as CSV…", partial(self._save, "csv", table.as_csv))
 
