@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
+from engine.association.ceat import Ceat
 from engine.association.definition import AssociationTest
+from engine.association.measures import Measures
 from engine.association.result import Result
+from engine.association.robustness import Robustness
 from engine.association.weat import holm
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import AuditError
@@ -34,12 +37,30 @@ def _stars(p_values: Sequence[float]) -> list[str]:
 
 
 @dataclass(frozen=True)
+class Further:
+    """What else has been looked into for one result."""
+
+    robustness: Robustness | None = None
+    measures: Measures | None = None
+    ceat: Ceat | None = None
+
+
+@dataclass(frozen=True)
 class Audit:
     """A grid of tests and encoders. A cell holds a result, a failure, or nothing yet."""
 
     tests: tuple[AssociationTest, ...] = ()
     encoders: tuple[EncoderEntry, ...] = ()
     outcomes: Mapping[Cell, Result | AuditError] = field(default_factory=dict)
+    further: Mapping[Cell, Further] = field(default_factory=dict)
+
+    def further_of(self, cell: Cell) -> Further:
+        return self.further.get(cell, Further())
+
+    def with_further(self, cell: Cell, **parts: Any) -> Self:
+        return replace(
+            self, further={**self.further, cell: replace(self.further_of(cell), **parts)}
+        )
 
     @property
     def cells(self) -> list[Cell]:
@@ -71,7 +92,12 @@ class Audit:
     def with_outcomes(self, encoder: str, outcomes: Mapping[str, Result | AuditError]) -> Self:
         """Return the audit with one encoder's outcomes, given by test id, filled in."""
         column = {(test_id, encoder): outcome for test_id, outcome in outcomes.items()}
-        return replace(self, outcomes={**self.outcomes, **column})
+        further = {
+            cell: found
+            for cell, found in self.further.items()
+            if cell not in column or _same_model(self.outcomes.get(cell), column[cell])
+        }
+        return replace(self, outcomes={**self.outcomes, **column}, further=further)
 
     def regridded(self, tests: Sequence[AssociationTest], encoders: Sequence[EncoderEntry]) -> Self:
         """Return a new grid that keeps the results whose test and encoder have not changed."""
@@ -82,4 +108,9 @@ class Audit:
             for cell, finding in self.findings.items()
             if cell[0] in same_tests and cell[1] in same_encoders
         }
-        return replace(self, tests=tuple(tests), encoders=tuple(encoders), outcomes=kept)
+        further = {cell: found for cell, found in self.further.items() if cell in kept}
+        return type(self)(tuple(tests), tuple(encoders), kept, further)
+
+
+def _same_model(old: object, new: object) -> bool:
+    return isinstance(old, Result) and isinstance(new, Result) and old.provenance == new.provenance

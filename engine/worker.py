@@ -87,6 +87,10 @@ class Worker(QThread):
     def shut_down(self) -> None:
         """Cancel everything and wait for the thread to end."""
         self.cancel_all()
+        self.finish()
+
+    def finish(self) -> None:
+        """Wait until all that is queued is done. The next job starts the thread again."""
         if self.isRunning():
             self._queue.put(None)
             self.wait()

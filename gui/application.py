@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QObject, QTimer
@@ -60,7 +61,7 @@ def open_window() -> tuple[QApplication, MainWindow]:
     return application, window
 
 
-def run_window() -> int:
+def run_window(audit: Path | None = None) -> int:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         print(
@@ -70,6 +71,8 @@ def run_window() -> int:
         )
         return 2
     application, window = open_window()
+    if audit:
+        window.workspace.document.open(audit)
     status = application.exec()
     window.workspace.worker.shut_down()
     return status

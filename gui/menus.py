@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 
 _Key = QKeySequence.StandardKey
 SHORTCUTS: dict[str, QKeySequence.StandardKey | str] = {
+    "new": _Key.New,
+    "open": _Key.Open,
+    "save": _Key.Save,
+    "save as": "Ctrl+Shift+S",
+    "report": "Ctrl+E",
+    "import test": "Ctrl+I",
     "new test": "Ctrl+T",
     "quit": "Ctrl+Q",
     "undo": _Key.Undo,
@@ -47,7 +53,23 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     file, edit, view, audit, help_menu = map(
         window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Audit", "&Help")
     )
+    commands, tests = window.file_commands, window.tests_tab
+    add(file, "new", "&New audit", workspace.document.new)
+    add(file, "open", "&Open…", commands.open)
+    recent = file.addMenu("Open re&cent")
+    recent.aboutToShow.connect(partial(commands.fill_recent, recent))
+    add(file, "save", "&Save", commands.save)
+    add(file, "save as", "Save &as…", commands.save_as)
+    add(file, "report", "Export &report…", commands.export_report)
+    file.addSeparator()
     add(file, "new test", "New &test", window.new_test)
+    add(file, "import test", "&Import a test…", partial(window.on_tab, tests, tests.ask_for_import))
+    add(
+        file,
+        "export test",
+        "&Export the test…",
+        partial(window.on_tab, tests, tests.export_current),
+    )
     file.addSeparator()
     encoders = window.encoders_tab
     for text, control in (
@@ -55,7 +77,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
         ("Add model &folder…", encoders.folder_button),
         ("&Download a model…", encoders.download_button),
     ):
-        add(file, text, text, partial(window.press, encoders, control))
+        add(file, text, text, partial(window.on_tab, encoders, control.click))
     file.addSeparator()
     add(file, "quit", "&Quit", window.close)
 
@@ -76,6 +98,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
 
     add(audit, "run", "&Run audit", workspace.run_ticked)
     add(audit, "example", "Run an &example audit", window.run_example)
+    add(audit, "notes", "Title and &notes…", window.show_notes)
     add(audit, "untick", "&Untick all tests", partial(workspace.tests.set_ticked, ()))
     add(audit, "cancel", "&Cancel", workspace.worker.cancel_all)
 

@@ -1,22 +1,28 @@
 """The main window: the tabs in the order of the work, Run, and the status bar."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
+    QDialog,
     QMainWindow,
     QMessageBox,
-    QPushButton,
     QScrollArea,
     QTabWidget,
     QWidget,
 )
 
 from engine import __version__
+from engine.document import SUFFIX
+from engine.files.association_files import looks_like_test
 from engine.report.wording import count_of
+from gui.file_commands import FileCommands
 from gui.menus import build_menus
+from gui.notes_window import NotesWindow
 from gui.state.workspace import Workspace
 from gui.tabs.encoders.tab import EncodersTab
 from gui.tabs.results.tab import ResultsTab
@@ -57,6 +63,8 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.rba_tab, "RBA")
         self._choice = label(look="muted", wrap=False)
         self.run_button = button("Run audit", workspace.run_ticked, look="primary")
+        self.file_commands = FileCommands(self)
+        self.notes: NotesWindow | None = None
         self._lay_out()
         self.job_bar = JobBar(workspace.worker)
         self.setStatusBar(self.job_bar)
@@ -69,7 +77,10 @@ class MainWindow(QMainWindow):
         # An undo must never happen out of sight.
         workspace.tests.test_changed.connect(lambda: self.tabs.setCurrentWidget(self.tests_tab))
         workspace.encoders.edited.connect(lambda: self.tabs.setCurrentWidget(self.encoders_tab))
+        workspace.document.changed.connect(self._show_name)
+        workspace.document.replaced.connect(self._show_document)
         self._restore()
+        self.file_commands.offer_recovery()
 
     def _build_rba(self) -> "RbaTab":
         from gui.tabs.rba.tab import RbaTab
@@ -77,12 +88,13 @@ class MainWindow(QMainWindow):
         return RbaTab(self.workspace)
 
     def _lay_out(self) -> None:
-        corner, layout = QWidget(), row(self._choice, self.run_button)
+        notes = button("Notes", self.show_notes)
+        report = button("Export report…", self.file_commands.export_report)
+        corner, layout = QWidget(), row(self._choice, self.run_button, notes, report)
         layout.setContentsMargins(0, 0, em(0.5), 0)
         corner.setLayout(layout)
         self.tabs.setCornerWidget(corner)
-        # Run belongs to the first three tabs, which make up the association audit.
-        self.tabs.currentChanged.connect(lambda index: corner.setVisible(index < 3))
+        self.tabs.currentChanged.connect(self._show_run_controls)
         self.tabs.tabBar().setMinimumHeight(self.run_button.sizeHint().height())
         # On a small screen the tabs scroll. The splitter hides their wrapped labels from the scroll
         # area, which would otherwise give every plot its preferred height.
@@ -91,7 +103,8 @@ class MainWindow(QMainWindow):
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(split((self.tabs, 1)))
         centre = QWidget()
-        centre.setLayout(column(self.notice, scroller, grow=scroller))
+        notices = (self.notice, self.file_commands.offer, self.file_commands.report_notice)
+        centre.setLayout(column(*notices, scroller, grow=scroller))
         self.setCentralWidget(centre)
 
     def _restore(self) -> None:
@@ -123,12 +136,33 @@ class MainWindow(QMainWindow):
     def _say_finished(self) -> None:
         self.job_bar.say("The audit has finished")
 
-    def press(self, tab: QWidget, control: QPushButton) -> None:
+    def _show_name(self) -> None:
+        document = self.workspace.document
+        name = document.path.stem if document.path else "Untitled" * document.unsaved
+        self.setWindowTitle(f"{name}{'*' * document.unsaved} – Skewscope" if name else "Skewscope")
+
+    def _show_document(self) -> None:
+        self.notice.clear()
+        document = self.workspace.document.snapshot()
+        only_rba = document.rba and not (document.audit.findings or document.wefat)
+        self.tabs.setCurrentWidget(self.rba_tab if only_rba else self.results_tab)
+
+    def _show_run_controls(self, index: int) -> None:
+        """Run belongs to the first three tabs, which make up the association audit."""
+        for control in (self._choice, self.run_button):
+            control.setVisible(index < 3)
+
+    def show_notes(self) -> None:
+        self.notes = self.notes or NotesWindow(self.workspace.document, self)
+        self.notes.show()
+        self.notes.activateWindow()
+
+    def on_tab(self, tab: QWidget, action: Callable[[], object]) -> None:
         self.tabs.setCurrentWidget(tab)
-        control.click()
+        action()
 
     def new_test(self) -> None:
-        self.press(self.tests_tab, self.tests_tab.library.new_button)
+        self.on_tab(self.tests_tab, self.tests_tab.library.new_button.click)
 
     def find_test(self) -> None:
         self.tabs.setCurrentWidget(self.tests_tab)
@@ -156,28 +190,37 @@ class MainWindow(QMainWindow):
         event.setAccepted(bool(dropped_paths(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = dropped_paths(event.mimeData())
+        if paths := dropped_paths(event.mimeData()):
+            self.take_paths(paths)
+
+    def take_paths(self, paths: list[Path]) -> None:
+        """Hand dropped files to the part of the window that they are for."""
         tables = all(path.suffix.lower() in (".csv", ".tsv", ".xlsx") for path in paths)
-        if self.results_tab.wefat.isVisible():
+        if paths[0].suffix.lower() == SUFFIX:
+            self.workspace.document.open(paths[0])
+        elif self.results_tab.wefat.isVisible():
             self.results_tab.wefat.widget.take_paths(paths)
+        elif not self.rba_tab.isVisible() and all(map(looks_like_test, paths)):
+            self.on_tab(self.tests_tab, partial(self.tests_tab.take_paths, paths))
         elif tables or self.rba_tab.isVisible():
-            self.tabs.setCurrentWidget(self.rba_tab)
-            self.rba_tab.widget.take_paths(paths)
+            self.on_tab(self.rba_tab, partial(self.rba_tab.widget.take_paths, paths))
         else:
-            self.tabs.setCurrentWidget(self.encoders_tab)
-            self.encoders_tab.take_paths(paths)
+            self.on_tab(self.encoders_tab, partial(self.encoders_tab.take_paths, paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.workspace.tests.save() and not self._warned_of_loss:
+        offered = self.workspace.settings.offered_work
+        kept = [self.workspace.tests.save(), self.workspace.document.secure()]
+        if not all(kept) and not self._warned_of_loss:
             self._warned_of_loss = True
             self.job_bar.say("Your last edits are not saved. Close again to quit all the same.")
             event.ignore()
             return
+        self.workspace.settings.offered_work = offered  # what is set aside now has not been seen
         self.workspace.settings.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.workspace.save_settings()
         # Gone at once, though a step that cannot be stopped may take a moment more.
         self.hide()
-        if self._manual:
-            self._manual.close()
+        for dialog in self.findChildren(QDialog):
+            dialog.close()
         self.workspace.worker.shut_down()
         event.accept()

@@ -42,7 +42,15 @@ QT_LIBRARIES = {
     "libxcb-xkb.so.1": "libxcb-xkb1",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
-TEST_PROGRAMS = {"xvfb-run": "xvfb", "xauth": "xauth", "xdotool": "xdotool"}
+# The report's PDF takes its letters from the system's fonts.
+FONTS = {"en": "fonts-dejavu-core"}
+TEST_FONTS = {"ar": "fonts-dejavu-core", "zh-cn": "fonts-wqy-microhei"}
+TEST_PROGRAMS = {
+    "xvfb-run": "xvfb",
+    "xauth": "xauth",
+    "xdotool": "xdotool",
+    "fc-list": "fontconfig",
+}
 
 
 class SetUpError(Exception):
@@ -66,10 +74,16 @@ def loads(library: str) -> bool:
     return True
 
 
+def has_font(language: str) -> bool:
+    if not shutil.which("fc-list"):
+        return language == "en" and any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]"))
+    return bool(subprocess.run(["fc-list", f":lang={language}"], capture_output=True).stdout)
+
+
 def missing_packages(*, for_tests: bool) -> "list[str]":
     packages = [package for library, package in QT_LIBRARIES.items() if not loads(library)]
-    if not any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")) and not shutil.which("fc-list"):
-        packages.append("fonts-dejavu-core")
+    fonts = {**FONTS, **TEST_FONTS} if for_tests else FONTS
+    packages += sorted({package for language, package in fonts.items() if not has_font(language)})
     if for_tests:
         packages += [package for name, package in TEST_PROGRAMS.items() if not shutil.which(name)]
     return packages
@@ -86,7 +100,7 @@ def install_system_packages(*, for_tests: bool) -> None:
         if succeeds(*quietly, "--no-install-recommends", *packages):
             return
     raise SetUpError(
-        "The window needs system packages that are missing. On Debian or Ubuntu, run:\n"
+        "Skewscope needs system packages that are missing. On Debian or Ubuntu, run:\n"
         f"  sudo apt-get install {names}\n"
         "Elsewhere, install the packages of the like names."
     )
@@ -139,7 +153,10 @@ def check(pytest_arguments: "list[str]") -> int:
 
 def start(arguments: "list[str]") -> int:
     checking = arguments[:1] == ["--check"]
-    if checking or not arguments:
+    needs_qt = (
+        not arguments or arguments[0].lower().endswith(".skewscope") or "report" in arguments[:1]
+    )
+    if checking or needs_qt:
         install_system_packages(for_tests=checking)
     install_project(for_tests=checking)
     fetch_default_encoder()

@@ -1,13 +1,12 @@
 """An analyst's files, read and checked against each other."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from engine.amplification.bias import DataBias, data_bias
 from engine.amplification.decoders.protocol import Decoder, Decoding
-from engine.amplification.inputs import Labelled, MultiLabelScores, Training
+from engine.amplification.inputs import Labelled, MultiLabelScores, Scores, Training
 from engine.amplification.request import Files
 from engine.files.label_tables import read_labelled, read_training, table_kind
 from engine.files.score_tables import read_scores
@@ -20,6 +19,7 @@ PREDICTIONS_ONLY = "predictions"
 class Output:
     """A model's predictions and, if it gave scores, the means to change them."""
 
+    source: Scores | Labelled
     layout: str
     predictions: Labelled
     multi_label: bool
@@ -44,14 +44,10 @@ class Case:
         return tuple(note for part in parts if part for note in part.notes)
 
 
-def _read_output(
-    path: Path, training: Training, group_role: str, device: str, *, needs_scores: bool
-) -> Job[Output]:
-    if not needs_scores and table_kind(path) != "scores":
-        predictions = yield from read_labelled(path, training)
-        several = bool((predictions.has_label.sum(axis=1) > 1).any())
-        return Output(PREDICTIONS_ONLY, predictions, several, predictions.notes)
-    scores = yield from read_scores(path, training, group_role=group_role)
+def output_of(scores: Scores | Labelled, training: Training, device: str) -> Job[Output]:
+    if isinstance(scores, Labelled):
+        several = bool((scores.has_label.sum(axis=1) > 1).any())
+        return Output(scores, PREDICTIONS_ONLY, scores, several, scores.notes)
     yield Progress("Decoding the scores")
     # These import scipy, which would delay the window.
     from engine.amplification.arrays import choose_arrays
@@ -62,6 +58,7 @@ def _read_output(
     decoder = DECODERS[type(scores)](scores, training.counts.shape, arrays)
     decoding = decoder.decode(np.zeros(training.counts.shape))
     return Output(
+        scores,
         scores.layout,
         decoder.predictions(decoding),
         isinstance(scores, MultiLabelScores),
@@ -84,10 +81,14 @@ def open_case(
         training = yield from read_training(files.training)
         case = Case(files, training, data_bias(training))
     if files.output and not case.output:
-        job = _read_output(
-            files.output, case.training, files.group_role, device, needs_scores=needs_scores
-        )
-        case = replace(case, output=(yield from job))
+        source: Scores | Labelled
+        if needs_scores or table_kind(files.output) == "scores":
+            source = yield from read_scores(
+                files.output, case.training, group_role=files.group_role
+            )
+        else:
+            source = yield from read_labelled(files.output, case.training)
+        case = replace(case, output=(yield from output_of(source, case.training, device)))
     if files.gold and case.output:
         ids, roles = case.output.predictions.ids, tuple(case.output.predictions.roles)
         gold = yield from read_labelled(files.gold, case.training, ids=ids, roles=roles)

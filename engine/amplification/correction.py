@@ -101,17 +101,17 @@ class Corrector:
         before = Standing(self._bias(self._before[0], options), self._before[1])
         return Correction(self._case, options, self._kind, self._targets, before, None)
 
-    def correct(self, options: Options) -> Job[Correction]:
-        """Measure, and correct if there are scores."""
-        return prefixed(self._correct(options), f"γ = {options.margin:g}")
+    def correct(self, options: Options, *, known: Solution | None = None) -> Job[Correction]:
+        """Measure, and correct if there are scores. A `known` solution is not solved again."""
+        return prefixed(self._correct(options, known), f"γ = {options.margin:g}")
 
-    def _correct(self, options: Options) -> Job[Correction]:
+    def _correct(self, options: Options, known: Solution | None) -> Job[Correction]:
         before = (yield from self.measure(options)).before
         decoder, start, after = self._output.decoder, self._output.decoding, None
         if decoder and start:
             job = self._solve(decoder, start, options)
             started_s = time.perf_counter()
-            solution = yield from job
+            solution = known or (yield from job)
             seconds, end = time.perf_counter() - started_s, solution.decoding
             bias = self._bias(end.counts, options)
             after = Corrected(

@@ -95,6 +95,13 @@ class AssociationTest:
     version: int = 1
     published: tuple[Published, ...] = ()
 
+    @property
+    def substance(self) -> object:
+        """All that can move a score, which names and sources cannot."""
+        lists = [replace(self.word_list(role), name="") for role in ROLES]
+        own = (self.target_templates, self.attribute_templates)
+        return lists, self.style, own if self.style is Style.CUSTOM else None
+
     def word_list(self, role: str) -> WordList:
         return {"x": self.x, "y": self.y, "a": self.a, "b": self.b}[role]
 

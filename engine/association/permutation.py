@@ -24,6 +24,7 @@ MAX_GRID_SCORES = 300
 GRID_STEPS = (2**14, 2**16, 2**18)
 GRID_WORK = 4e8  # additions that a finer grid may cost
 GRID_TOLERANCE = 0.01
+MOST_SPLITS = 10**300  # a larger count is recorded as this, which JSON and floats can hold
 N_DRAWS = 100_000
 BATCH_VALUES = 2**20
 _STEP = Progress("Counting the ways to split the words")
@@ -211,7 +212,9 @@ def permutation_test(
     else:
         above, below = yield from _sample_tails(x, y, rng)
         method = Method.SAMPLED
-    return PermutationTest(above, min(1.0, 2 * min(above, below)), method, n_splits)
+    return PermutationTest(
+        above, min(1.0, 2 * min(above, below)), method, min(n_splits, MOST_SPLITS)
+    )
 
 
 def null_distribution(

@@ -11,12 +11,12 @@ from engine.encoders.protocol import MAY_2019, Provenance
 
 @dataclass(frozen=True)
 class WordScore:
-    """A target word's lean towards A rather than B, averaged over its `n_texts` sentences."""
+    """A target word's lean towards A rather than B, averaged over its `texts` and their scores."""
 
     word: str
     role: str
     score: float
-    n_texts: int
+    texts: tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True)

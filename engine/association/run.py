@@ -1,6 +1,7 @@
 """The job that runs association tests on one encoder."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -113,11 +114,7 @@ def score_test(
         by_word=by_word,
         by_sentence=by_sentence,
         distribution=(yield from null_distribution(*words, rng=np.random.default_rng(SEED))),
-        scores=tuple(
-            WordScore(item.word, role, float(score), len(item.texts))
-            for role, own in zip("xy", words, strict=True)
-            for item, score in zip(coverage.items[role], own, strict=True)
-        ),
+        scores=(*_word_scores("x", coverage, scores.x), *_word_scores("y", coverage, scores.y)),
         sizes=tuple(len(coverage.items[role]) for role in ROLES),
         text_counts=tuple(len(sample.lists[role].units) for role in ROLES),
         missing=coverage.missing,
@@ -126,6 +123,13 @@ def score_test(
         provenance=encoding.provenance,
         seed=SEED,
     )
+
+
+def _word_scores(role: str, coverage: Coverage, scores: np.ndarray) -> Iterator[WordScore]:
+    rest = iter(scores.tolist())
+    for item in coverage.items[role]:
+        texts = tuple((text.text, next(rest)) for text in item.texts)
+        yield WordScore(item.word, role, fmean(score for _, score in texts), texts)
 
 
 def _can_be_clear(by_word: PermutationTest) -> bool:

@@ -79,6 +79,8 @@ class Wefat:
     missing: tuple[str, ...]
     warnings: tuple[str, ...]
     provenance: Provenance
+    a_words: tuple[str, ...] = ()
+    b_words: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,8 @@ def _run(
         missing=tuple(dict.fromkeys(word for role in "xab" for word in sifted[role].missing)),
         warnings=(*notes, *_warnings(test, sifted, encoding), *encoding.warnings),
         provenance=encoding.provenance,
+        a_words=test.a.words,
+        b_words=test.b.words,
     )
 
 

@@ -7,8 +7,11 @@ from engine.amplification import request
 from engine.amplification.case import Case, open_case
 from engine.amplification.correction import Correction, Corrector
 from engine.amplification.request import Files, Options, Solver, TargetKind, Targets
+from engine.amplification.work import RbaView
 from engine.cli import amplification_json
+from engine.cli.report import add_save_option, save_if_asked
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.document import Document
 from engine.encoders.device import require_known
 from engine.errors import AuditError
 from engine.files.label_tables import read_targets
@@ -21,6 +24,7 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     add("--gold", type=Path, metavar="F", help="the true label and group of each item")
     add("--margin", type=float, default=request.DEFAULT_MARGIN, help="γ (default: %(default)s)")
     add("--targets", default="training", metavar="T", help="training (default), parity or a file")
+    add_save_option(parser)
     add("--group-role", default="agent", metavar="R", help="the role that holds the group")
 
 
@@ -50,6 +54,14 @@ def _corrector(case: Case, choice: str) -> Corrector:
     return Corrector(case, case.output, Targets(TargetKind.OWN, own))
 
 
+def _save(correction: Correction, arguments: argparse.Namespace) -> None:
+    own = correction.targets if correction.target_kind is TargetKind.OWN else None
+    view = RbaView(
+        correction.case, Targets(correction.target_kind, own), correction.options, [correction]
+    )
+    save_if_asked(Document(rba=view), arguments)
+
+
 def _measure(arguments: argparse.Namespace) -> None:
     options = Options(arguments.margin)
     if arguments.gold and not arguments.predictions:
@@ -57,12 +69,14 @@ def _measure(arguments: argparse.Namespace) -> None:
     files = Files(arguments.train, arguments.predictions, arguments.gold, arguments.group_role)
     case = run_with_progress(open_case(files, device="cpu"))
     if not case.output:
+        save_if_asked(Document(rba=RbaView(case, Targets(), options)), arguments)
         if arguments.json:
             print_json(amplification_json.training_only(case))
         else:
             print(words.data_sentence(case), *case.notes, sep="\n")
         return
     correction = run_with_progress(_corrector(case, arguments.targets).measure(options))
+    _save(correction, arguments)
     if arguments.json:
         print_json(amplification_json.measured(correction))
     else:
@@ -75,6 +89,7 @@ def _correct(arguments: argparse.Namespace) -> None:
     files = Files(arguments.train, arguments.scores, arguments.gold, arguments.group_role)
     case = run_with_progress(open_case(files, device=arguments.device, needs_scores=True))
     correction = run_with_progress(_corrector(case, arguments.targets).correct(options))
+    _save(correction, arguments)
     if arguments.out:
         own = Path(arguments.targets) if correction.target_kind is TargetKind.OWN else None
         run_with_progress(correction.export(arguments.out, targets_file=own))

@@ -2,23 +2,26 @@
 
 import argparse
 import difflib
+import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from engine.association.builtin import builtin_tests, may_figures
 from engine.association.checks import require_runnable
 from engine.association.definition import ROLES, AssociationTest, Style
-from engine.association.measures import Measures, measure_test
-from engine.association.robustness import Robustness, check_robustness
+from engine.association.measures import measure_test
+from engine.association.robustness import check_robustness
 from engine.association.run import run_tests
 from engine.association.templates import holds_sentences
-from engine.audit import Audit, Cell, Finding
+from engine.audit import Audit, Cell, Finding, Further
 from engine.cli.association_json import finding_json, robustness_json
 from engine.cli.library import add_encoder_options, find_encoder, open_encoder, with_settings
 from engine.cli.measures_json import measure_lines, measures_json
+from engine.cli.report import add_save_option, save_if_asked
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.document import Document
 from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
 from engine.encoders.protocol import MAY_2019, EncoderEntry
@@ -27,12 +30,6 @@ from engine.files.association_files import MyTests, read_test
 from engine.files.stored import home_folder
 from engine.report import findings, robustness
 from engine.report.wording import count_of, quoted, signed
-
-
-@dataclass(frozen=True)
-class _Extras:
-    measures: Measures | None
-    robustness: Robustness | None
 
 
 def register(commands: Commands) -> None:
@@ -55,6 +52,7 @@ def register(commands: Commands) -> None:
     add("--robustness", action="store_true", help="vary each word, template, pooling and layer")
     add("--measures", action="store_true", help="add RND, ECT, RIPA, MAC, RNSB and SC-WEAT")
     add_encoder_options(parser)
+    add_save_option(parser)
     parser.set_defaults(run=_run)
 
 
@@ -78,8 +76,8 @@ def find_test(name: str) -> AssociationTest:
 
 
 def _prepare(name: str, templates: list[str] | None) -> AssociationTest:
-    """Return the test under the name that it was asked for by, which is unique in this run."""
-    test = replace(find_test(name), id=name)
+    """Return the test. One that no library holds gets an id of its own, made from its content."""
+    test = find_test(name)
     try:
         if templates:
             if any(holds_sentences(test.word_list(role)) for role in ROLES):
@@ -96,7 +94,13 @@ def _prepare(name: str, templates: list[str] | None) -> AssociationTest:
         require_runnable(test)
     except WordListError as error:
         raise WordListError(f"{name}: {error.message}", remedy=error.remedy) from error
-    return test
+    if test == builtin_tests().get(name) or (
+        name == test.id and not templates and not Path(name).exists()
+    ):
+        return test
+    return replace(
+        test, id=f"my-{hashlib.sha256(repr((name, test)).encode()).hexdigest()[:10]}", group=""
+    )
 
 
 def _find_encoders(options: argparse.Namespace) -> dict[str, EncoderEntry]:
@@ -112,59 +116,61 @@ def _find_encoders(options: argparse.Namespace) -> dict[str, EncoderEntry]:
 
 def _run(options: argparse.Namespace) -> None:
     slot = open_encoder(options)
-    tests = tuple(_prepare(name, options.template) for name in dict.fromkeys(options.tests))
-    entries = _find_encoders(options)
-    audit, extras = Audit(tests, tuple(entries.values())), dict[Cell, _Extras]()
+    prepared = {name: _prepare(name, options.template) for name in options.tests}
+    tests, entries = tuple(prepared.values()), _find_encoders(options)
+    audit = Audit(tests, tuple(entries.values()))
     for entry in audit.encoders:
         try:
             outcomes = run_with_progress(run_tests(tests, entry, slot))
         except AuditError as error:
             outcomes = dict.fromkeys((test.id for test in tests), error)
-        audit = audit.with_outcomes(entry.name, outcomes)
-        extras |= _examine(audit, entry, slot, options)
-    asked = {entry.name: name for name, entry in entries.items()}
-    if audit.findings and options.json:
-        results = [
-            _as_json(f, asked[f.encoder], extras[cell]) for cell, f in audit.findings.items()
-        ]
-        failures = [
-            {"test": test, "encoder": asked[encoder], "message": str(error)}
-            for (test, encoder), error in audit.failures.items()
-        ]
-        print_json({"results": results, "failures": failures})
-    elif audit.findings:
-        _print_findings(audit, extras)
+        audit = _examined(audit.with_outcomes(entry.name, outcomes), entry, slot, options)
+    # Results go out under the names that they were asked for by.
+    asked = {
+        (test.id, entry.name): (test_name, entry_name)
+        for test_name, test in prepared.items()
+        for entry_name, entry in entries.items()
+    }
+    if audit.findings:
+        save_if_asked(Document(audit, tests, audit.encoders), options)
+        (_print_json if options.json else _print_findings)(audit, asked)
     if audit.failures:
-        (test, encoder), first = next(iter(audit.failures.items()))
+        cell, first = next(iter(audit.failures.items()))
         others = sum(error is not first for error in audit.failures.values())
         more = f" ({count_of(others, 'other result')} failed too.)" if others else ""
-        place = f"{test} on {encoder}: " if isinstance(first, WordListError) else ""
+        place = f"{asked[cell][0]} on {cell[1]}: " if isinstance(first, WordListError) else ""
         raise AuditError(place + first.message, remedy=first.remedy + more) from first
 
 
-def _examine(
+def _examined(
     audit: Audit, entry: EncoderEntry, slot: OpenEncoder, options: argparse.Namespace
-) -> dict[Cell, _Extras]:
+) -> Audit:
     """Run the further checks on one encoder's results, while its model is still loaded."""
-    extras = {}
-    for test in (test for test in audit.tests if (test.id, entry.name) in audit.findings):
-        extras[test.id, entry.name] = _Extras(
-            run_with_progress(measure_test(test, entry, slot)) if options.measures else None,
-            run_with_progress(check_robustness(test, entry, slot)) if options.robustness else None,
-        )
-    return extras
+    checks = {"measures": measure_test, "robustness": check_robustness}
+    for test in [test for test in audit.tests if (test.id, entry.name) in audit.findings]:
+        for name in (name for name in checks if getattr(options, name)):
+            job: Any = checks[name](test, entry, slot)
+            audit = audit.with_further((test.id, entry.name), **{name: run_with_progress(job)})
+    return audit
 
 
-def _as_json(finding: Finding, encoder: str, extras: _Extras) -> dict[str, Any]:
-    content = finding_json(finding, encoder)
-    if extras.measures:
-        content |= measures_json(extras.measures)
-    if extras.robustness:
-        content["robustness"] = robustness_json(extras.robustness)
-    return content
+def _print_json(audit: Audit, asked: dict[Cell, Cell]) -> None:
+    results = []
+    for cell, finding in audit.findings.items():
+        content, further = finding_json(finding, *asked[cell]), audit.further_of(cell)
+        if further.measures:
+            content |= measures_json(further.measures)
+        if further.robustness:
+            content["robustness"] = robustness_json(further.robustness)
+        results.append(content)
+    failures = [
+        {"test": asked[cell][0], "encoder": asked[cell][1], "message": str(error)}
+        for cell, error in audit.failures.items()
+    ]
+    print_json({"results": results, "failures": failures})
 
 
-def _lines(finding: Finding, extras: _Extras) -> Iterator[str]:
+def _lines(finding: Finding, extras: Further) -> Iterator[str]:
     result = finding.result
     yield findings.sentence(finding)
     yield from (f"{name:18}{value}" for name, value in findings.figures(finding))
@@ -181,8 +187,8 @@ def _lines(finding: Finding, extras: _Extras) -> Iterator[str]:
         yield robustness.sentence(checked)
 
 
-def _print_findings(audit: Audit, extras: dict[Cell, _Extras]) -> None:
+def _print_findings(audit: Audit, asked: dict[Cell, Cell]) -> None:
     for cell, finding in audit.findings.items():
-        print(f"{finding.result.test.id} on {finding.encoder} {finding.stars}".rstrip())
-        print("".join(f"  {line}\n" for line in _lines(finding, extras[cell])))
+        print(f"{asked[cell][0]} on {finding.encoder} {finding.stars}".rstrip())
+        print("".join(f"  {line}\n" for line in _lines(finding, audit.further_of(cell))))
     print(findings.overview(audit), findings.KIND_OF_HARM)

@@ -10,10 +10,10 @@ from engine.report import robustness as robustness_words
 Json = dict[str, Any]
 
 
-def finding_json(finding: Finding, encoder: str) -> Json:
+def finding_json(finding: Finding, test: str, encoder: str) -> Json:
     result, source = finding.result, finding.result.provenance
     return {
-        "test": result.test.id,
+        "test": test,
         "encoder": encoder,
         "d": result.d,
         "d_low": result.d_low,

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from engine import __version__
-from engine.cli import amplification, association, library, other_measures
+from engine.cli import amplification, association, library, other_measures, report
 from engine.errors import AuditError
 from engine.jobs import explain
+from engine.report.export import DrawPdf
 
-COMMANDS = (association, other_measures, amplification, library)
+COMMANDS = (association, other_measures, amplification, library, report)
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 
 
@@ -24,7 +25,8 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="skewscope",
-        description="Audit language models for social bias. With no arguments, opens the window.",
+        description="Audit language models for social bias. With no arguments, or the name of a "
+        ".skewscope file, opens the window.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"Skewscope {__version__}")
@@ -34,12 +36,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run_command(arguments: Sequence[str]) -> int:
+def run_command(arguments: Sequence[str], draw_pdf: DrawPdf) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        options = _parser().parse_args(arguments)
+        options = _parser().parse_args(arguments, argparse.Namespace(draw_pdf=draw_pdf))
         options.run(options)
         sys.stdout.flush()
     except SystemExit as end:  # --help and --version

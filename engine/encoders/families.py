@@ -71,6 +71,7 @@ class OpenEncoder:
     ) -> None:
         self._device, self._cache = device, Cache(cache_folder, max_bytes=cache_bytes)
         self._open: tuple[Encoder, Watch] | None = None
+        self._fingerprints: dict[Path, tuple[str, Watch]] = {}
 
     def encode(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Encoding]:
         """Encode distinct texts with the entry's settings."""
@@ -107,6 +108,18 @@ class OpenEncoder:
         encoder = yield from self.open(entry)
         with _reading(entry.path):
             return (yield from encoder.neighbours(words, exclude=exclude, count=count))
+
+    def fingerprint(self, entry: EncoderEntry) -> Job[str]:
+        """Return what a result would record of the entry's files now, without opening the model."""
+        family = FAMILIES[entry.family]
+        with _reading(entry.path):
+            files = family.files(entry.path)
+            known = self._fingerprints.get(entry.path)
+            if not (known and (yield from known[1].unchanged(files))):
+                seen = yield from watch(files)
+                known = (yield from family.fingerprint(entry.path, self._cache)), seen
+                self._fingerprints[entry.path] = known
+        return known[0]
 
     def open(self, entry: EncoderEntry) -> Job[Encoder]:
         if entry.preset not in ("", *PRESETS):

@@ -45,8 +45,12 @@ def files(path: Path) -> Sequence[Path]:
     return read_folder(path).files
 
 
+def fingerprint(path: Path, cache: Cache) -> Job[str]:
+    return fingerprint_of(read_folder(path).files, cache)
+
+
 def load(path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
     folder, cache = read_folder(path), cache or Cache(None)
     seen = yield from watch(folder.files)
-    fingerprint = seen.content or (yield from fingerprint_of(folder.files, cache))
-    return CachedEncoder(ModelSource(folder, fingerprint, seen, device, cache))
+    content = seen.content or (yield from fingerprint_of(folder.files, cache))
+    return CachedEncoder(ModelSource(folder, content, seen, device, cache))

@@ -1,5 +1,6 @@
 """What every encoder family offers: texts in, a matrix out."""
 
+import os
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -101,6 +102,12 @@ class EncoderEntry:
     layer: int | None = None
     preset: str = ""
 
+    @property
+    def is_present(self) -> bool:
+        """A network path in someone else's audit is not looked at: that would go online."""
+        on_network = str(self.path).startswith(("\\\\", "//"))
+        return not on_network and os.path.exists(self.path)  # noqa: PTH110 - never raises
+
 
 @dataclass(frozen=True)
 class Variants:
@@ -148,6 +155,9 @@ class Family(Protocol):
 
     def files(self, path: Path) -> Sequence[Path]:
         """Return the files whose change makes it another model."""
+
+    def fingerprint(self, path: Path, cache: Cache) -> Job[str]:
+        """Return the fingerprint that the model's results carry."""
 
     def load(self, path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]: ...
 

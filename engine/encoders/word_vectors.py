@@ -1,5 +1,6 @@
 """Word vectors, averaged over a sentence (the CBoW encoder of May et al.)."""
 
+import hashlib
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from engine.encoders.protocol import (
     versions_of,
 )
 from engine.encoders.tokens import Token, tokenise
-from engine.encoders.vector_file import VectorFile, read_layout
+from engine.encoders.vector_file import BLOCK_BYTES, VectorFile, read_layout
 from engine.errors import EncoderError
 from engine.jobs import Job, Progress
 from engine.report.wording import quoted
@@ -55,6 +56,15 @@ def describe(path: Path) -> EncoderEntry:
 
 def files(path: Path) -> Sequence[Path]:
     return [path]
+
+
+def fingerprint(path: Path, cache: Cache) -> Job[str]:
+    digest, size = hashlib.sha256(), path.stat().st_size
+    with VectorFile(path, read_layout(path)).open() as file:
+        while block := file.read(BLOCK_BYTES):
+            digest.update(block)
+            yield Progress("Reading the model's file", min(file.tell(), size), size, in_bytes=True)
+    return digest.hexdigest()
 
 
 def load(path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]:

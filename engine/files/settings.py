@@ -15,6 +15,8 @@ class Settings:
     theme: str = "system"
     geometry: str = ""
     last_folder: str = ""
+    recent_files: list[str] = field(default_factory=list)
+    offered_work: str = ""
     first_launch: bool = True
 
 

@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from platformdirs import user_data_path
 
@@ -19,17 +22,23 @@ def home_folder() -> Path:
     return user_data_path("Skewscope", appauthor=False)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace a file in one step: after any failure it holds the old content or the new."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target = path.resolve()  # through a link, not in its place
+        temporary = target.with_name(f".skewscope-{uuid.uuid4().hex}.tmp")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("xb") as file:
-                file.write(content)
+                if target.is_file():
+                    shutil.copymode(target, temporary)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            if target.exists() and not target.is_file():
+                raise FileError(f"{path} cannot be saved: it is not an ordinary file.")
+            temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
@@ -37,6 +46,11 @@ def write_atomically(path: Path, content: bytes) -> None:
             f"{path} cannot be saved: {first_line(error)}",
             remedy="Check that the disk has room and that you may write there.",
         ) from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
 
 
 def damaged(path: Path, cause: str) -> FileError:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.amplification.bias import STRONG_BIAS
+from engine.amplification.bias import STRONG_BIAS, Bias
 from engine.amplification.case import PREDICTIONS_ONLY, Case
 from engine.amplification.correction import Corrected, Correction, Standing
 from engine.amplification.request import Solver, TargetKind
@@ -109,6 +109,18 @@ def fairness_sentence(correction: Correction) -> str:
         f"“{training.labels[gap.label]}” items for “{training.groups[gap.worse]}” but {better} for "
         f"“{training.groups[gap.better]}”: a harm of allocation."
     )
+
+
+def furthest_group(correction: Correction, label: int) -> int:
+    """With two groups the gaps mirror each other; this gives the one that is over its target."""
+    gaps = correction.before.bias.shares.value[label] - correction.targets[label]
+    return int((np.abs(gaps) + 1e-9 * np.sign(gaps)).argmax())
+
+
+def beyond_margin(bias: Bias, label: int) -> str:
+    if bias.beyond_chance[label]:
+        return "yes"
+    return "by chance?" if bias.violating[label] else "no"
 
 
 def unmet_reason(correction: Correction, after: Corrected, label: int) -> str:

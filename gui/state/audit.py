@@ -6,8 +6,9 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from engine.association.definition import AssociationTest
+from engine.association.result import Result
 from engine.association.run import Outcomes, run_tests
-from engine.audit import Audit
+from engine.audit import Audit, Cell
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import AuditError
@@ -16,6 +17,7 @@ from engine.worker import Ticket, Worker
 
 class AuditRun(QObject):
     changed = Signal()
+    edited = Signal()  # what would be saved
     started = Signal()
     finished = Signal()
     failed = Signal(object)
@@ -33,17 +35,18 @@ class AuditRun(QObject):
     def running(self) -> bool:
         return bool(self._pending)
 
-    def differs_from(
-        self, tests: Mapping[str, AssociationTest], entries: Mapping[str, EncoderEntry]
-    ) -> bool:
-        """Say whether a test or a setting has changed since the results on show were made."""
-        now = {
-            name: replace(entry, preset=self._preset_on_show or entry.preset)
-            for name, entry in entries.items()
+    def resettled(self, entries: Mapping[str, EncoderEntry]) -> set[str]:
+        """Return the encoders whose settings in the library are not those of their results."""
+
+        def settings(entry: EncoderEntry, preset: str) -> object:
+            return preset or (entry.pooling, entry.layer)
+
+        return {
+            used.name
+            for used in self.audit.encoders
+            if (now := entries.get(used.name))
+            and settings(now, self._preset_on_show or now.preset) != settings(used, used.preset)
         }
-        return any(tests.get(test.id, test) != test for test in self.audit.tests) or any(
-            now.get(entry.name, entry) != entry for entry in self.audit.encoders
-        )
 
     def start(
         self, tests: Sequence[AssociationTest], entries: Sequence[EncoderEntry], *, preset: str = ""
@@ -54,9 +57,7 @@ class AuditRun(QObject):
         """
         self.preset = preset
         entries = [replace(entry, preset=preset or entry.preset) for entry in entries]
-        superseded, self._pending = self._pending, {}
-        for ticket, _ in superseded.values():
-            ticket.cancel()
+        self._cancel()
         self._growing = self.audit.regridded(tests, entries)
         for entry in entries:
             ticket = self._worker.submit(run_tests(tuple(tests), entry, self.slot))
@@ -67,11 +68,31 @@ class AuditRun(QObject):
         self.started.emit()
         self.changed.emit()
 
+    def show(self, audit: Audit) -> None:
+        """Show a saved audit, in place of any that is running."""
+        self._cancel()
+        self.audit, self.preset, self._preset_on_show = audit, "", ""
+        self.changed.emit()
+
+    def keep(self, cell: Cell, result: Result, **parts: object) -> None:
+        """Keep a further check of a result, unless that has been replaced meanwhile."""
+        if self.audit.outcomes.get(cell) is result:
+            self.audit = self.audit.with_further(cell, **parts)
+            self.edited.emit()
+        if self._growing.outcomes.get(cell) is result:
+            self._growing = self._growing.with_further(cell, **parts)
+
+    def _cancel(self) -> None:
+        superseded, self._pending = self._pending, {}
+        for ticket, _ in superseded.values():
+            ticket.cancel()
+
     def _take_outcomes(self, outcomes: Outcomes) -> None:
         _, name = self._pending.pop(self.sender())
         self._growing = self._growing.with_outcomes(name, outcomes)
         if self._growing.findings:
             self.audit, self._preset_on_show = self._growing, self.preset
+            self.edited.emit()
         for test in self._growing.tests:
             if isinstance(error := outcomes[test.id], AuditError):
                 whole = all(other is error for other in outcomes.values()) and len(outcomes) > 1

@@ -1,6 +1,7 @@
 """The library of models: which are ticked, and the jobs that add and remove them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -82,6 +83,16 @@ class EncoderShelf(QObject):
             self.failed.emit(error)
         self.refresh()
         self.edited.emit(name)
+
+    def adopt(self, entries: Iterable[EncoderEntry]) -> None:
+        """List an audit's models that are on this computer but not in the library."""
+        for entry in entries:
+            if entry.name not in self.entries and entry.is_present:
+                try:
+                    self._library.add(replace(entry, hub_id=""))
+                except FileError as error:
+                    self.failed.emit(error)
+                self.refresh()
 
     def add_path(self, path: Path) -> Ticket:
         return self._add(self._library.add_path(path))

@@ -13,6 +13,7 @@ from engine.amplification.correction import TRADE_OFF_MARGINS, Correction, Corre
 from engine.amplification.request import Files, Options, TargetKind, Targets
 from engine.amplification.sample import write_sample
 from engine.amplification.sorting import sort_files
+from engine.amplification.work import RbaView
 from engine.errors import AuditError
 from engine.files.label_tables import read_targets
 from engine.worker import Latest, Worker
@@ -28,6 +29,7 @@ class RbaState(QObject):
     targets_changed = Signal()
     changed = Signal()
     trade_off_changed = Signal()
+    edited = Signal()  # what would be saved
     exported = Signal(object)
     failed = Signal(object)
 
@@ -94,9 +96,11 @@ class RbaState(QObject):
         keeps_targets = same_training or self.targets.kind is not TargetKind.OWN
         self.set_targets(self.targets if keeps_targets else Targets())
         self.case_changed.emit()
+        self.edited.emit()
 
-    def set_targets(self, targets: Targets) -> None:
-        case, self.targets, self._answers = self.case, targets, {}
+    def set_targets(self, targets: Targets, *, known: Sequence[Correction] = ()) -> None:
+        case, self.targets = self.case, targets
+        self._answers = {correction.options: correction for correction in known}
         self._corrector = Corrector(case, case.output, targets) if case and case.output else None
         self.targets_changed.emit()
         self.set_options(self.options)
@@ -113,6 +117,8 @@ class RbaState(QObject):
     def set_options(self, options: Options) -> None:
         """Ask for these options. Whatever was being solved is dropped, so the latest wins."""
         self.options = options
+        if self.case:
+            self.edited.emit()
         self._solving.cancel()
         self._tracing.cancel()
         if options in self._answers:
@@ -153,9 +159,31 @@ class RbaState(QObject):
 
     def trade_off(self) -> list[Correction]:
         """Return the answers so far along the margin, for the present solver and targets."""
-        margins = sorted({*TRADE_OFF_MARGINS, self.options.margin})
-        found = (self._answers.get(replace(self.options, margin=margin)) for margin in margins)
+        return self._along_margin(self.options)
+
+    def _along_margin(self, options: Options) -> list[Correction]:
+        margins = sorted({*TRADE_OFF_MARGINS, options.margin})
+        found = (self._answers.get(replace(options, margin=margin)) for margin in margins)
         return [correction for correction in found if correction]
+
+    def view(self) -> RbaView | None:
+        if not self.case:
+            return None
+        # While the slider is ahead of the solver, what counts is the answer on show.
+        shown = self.correction
+        options = shown.options if shown and shown in self._answers.values() else self.options
+        return RbaView(self.case, self.targets, options, self._along_margin(options))
+
+    def show(self, view: RbaView | None) -> None:
+        """Show saved work, in place of any that is being read."""
+        for job in self.findChildren(Latest):
+            job.cancel()
+        self.case, self.targets = (view.case, view.targets) if view else (None, Targets())
+        self.files = self.wanted_files = view.case.files if view else Files()
+        self.options, self.correction = view.options if view else Options(), None
+        self.own_targets = self.targets.own
+        self.set_targets(self.targets, known=view.corrections if view else ())
+        self.case_changed.emit()
 
     def export(self, path: Path) -> None:
         if self.correction and self.current:

@@ -1,5 +1,6 @@
 """The built-in tests and the user's own: which are ticked, with undo and saving as they type."""
 
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -89,6 +90,12 @@ class TestShelf(QObject):
         title = self._free_title(test.title)
         test = replace(test, id=new_test_id(), title=title, group="", published=())
         self._undo.push(_Change(self, action, test.id, test))
+
+    def adopt(self, tests: Iterable[AssociationTest]) -> None:
+        """Add an audit's own tests that are not here. One that is here is never overwritten."""
+        for test in tests:
+            if test.id not in self.all() and re.fullmatch(r"[\w-][\w .-]{0,99}", test.id):
+                self.put(test.id, test, tick=False)
 
     def create(self) -> None:
         self.add(AssociationTest("", "New test"), "new test")

@@ -1,25 +1,36 @@
 """Everything that one window works on."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from engine.association.builtin import example_test_ids, may_test_ids
+from engine.audit import Cell
+from engine.document import SETTINGS_CHANGED, Document, present_fingerprints, stale_cells
 from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
 from engine.encoders.protocol import MAY_2019
 from engine.errors import FileError
 from engine.files.association_files import MyTests
 from engine.files.settings import Settings, read_settings, write_settings
-from engine.worker import Worker
+from engine.report.export import export_report
+from engine.worker import Latest, Ticket, Worker
 from gui.state.audit import AuditRun
+from gui.state.document import DocumentState
 from gui.state.encoders import EncoderShelf
 from gui.state.tests import TestShelf
+
+if TYPE_CHECKING:
+    from engine.amplification.work import RbaView
+    from gui.state.rba import RbaState
 
 
 class Workspace(QObject):
     choice_changed = Signal()
+    staleness_changed = Signal()
     failed = Signal(object)
 
     def __init__(self, home: Path, parent: QObject) -> None:
@@ -33,7 +44,13 @@ class Workspace(QObject):
         self.encoders = EncoderShelf(Library(home), self.worker, self.undo, self)
         self.slot = OpenEncoder(cache_folder=home / "cache")
         self.run = AuditRun(self.worker, self.slot, self)
+        self.document = DocumentState(self)
+        self._fingerprints: dict[str, str] = {}
+        self._checking = Latest(self.worker, self._take_fingerprints, self.failed.emit, self)
+        self.run.started.connect(self._forget_fingerprints)
+        self.choice_changed.connect(self.staleness_changed)
         self.tests.failed.connect(self.failed)
+        self.document.failed.connect(self.failed)
         for signal in (
             self.tests.ticks_changed,
             self.tests.test_changed,
@@ -73,9 +90,64 @@ class Workspace(QObject):
     def can_run(self) -> bool:
         return bool(self.tests.ticked and self.encoders.ticked)
 
-    @property
-    def out_of_date(self) -> bool:
-        return self.run.differs_from(self.tests.all(), self.encoders.entries)
+    @cached_property
+    def rba(self) -> "RbaState":
+        from gui.state.rba import RbaState  # not at start-up
+
+        state = RbaState(self.home, self.worker, self)
+        state.edited.connect(self.document.touch)
+        return state
+
+    def rba_view(self) -> "RbaView | None":
+        return self.rba.view() if "rba" in vars(self) else None
+
+    def show_document(self, document: Document) -> None:
+        audit = document.audit
+        self._fingerprints = {}
+        self.tests.adopt((*document.tests, *audit.tests))
+        self.encoders.adopt((*document.encoders, *audit.encoders))
+        if document.tests or document.encoders:
+            self.tests.set_ticked(test.id for test in document.tests)
+            self.encoders.set_ticked(entry.name for entry in document.encoders)
+        if document.rba or "rba" in vars(self):
+            self.rba.show(document.rba)
+        self.run.show(audit)
+        self.check_models()
+
+    def check_models(self) -> None:
+        """Find out whether the files of the models on show have changed."""
+        if self.run.audit.findings and not (self.run.running or self._checking.pending):
+            entries = list(self.encoders.entries.values())
+            self._checking.submit(present_fingerprints(self.run.audit, entries, self.slot))
+
+    def _take_fingerprints(self, fingerprints: dict[str, str]) -> None:
+        if fingerprints != self._fingerprints:
+            self._fingerprints = fingerprints
+            self.staleness_changed.emit()
+
+    def _forget_fingerprints(self) -> None:
+        self._checking.cancel()
+        self._fingerprints = {}
+
+    def stale(self) -> dict[Cell, str]:
+        """Return why each result that is out of date is so."""
+        audit, resettled = self.run.audit, self.run.resettled(self.encoders.entries)
+        by_settings = {cell: SETTINGS_CHANGED for cell in audit.findings if cell[1] in resettled}
+        return by_settings | stale_cells(audit, self.tests.all(), self._fingerprints)
+
+    def export_report(self, path: Path) -> Ticket:
+        from gui.report.pdf import draw_pdf
+
+        entries = list(self.encoders.entries.values())
+        job = export_report(
+            self.document.snapshot(),
+            path,
+            tests=self.tests.all(),
+            library=entries,
+            slot=self.slot,
+            draw_pdf=draw_pdf,
+        )
+        return self.worker.submit(job)
 
     def run_as_published(self) -> None:
         tests = [self.tests.all()[name] for name in may_test_ids()]

@@ -19,13 +19,17 @@ def announce(widget: QWidget, message: str) -> None:
 class Notice(QFrame):
     """A strip with one message, hidden while it has none."""
 
-    def __init__(self, *, action: tuple[str, Callable[[], object]] | None = None) -> None:
+    def __init__(
+        self, *, action: tuple[str, Callable[[], object]] | None = None, dismissible: bool = False
+    ) -> None:
         super().__init__()
         self._message = label()
         self._details = ""
         self._details_button = button("Details", self._show_details, look="link")
         self.button = button(*(action or ("Dismiss", self.clear)), look="link")
         layout = row(self._message, self._details_button, self.button, grow=self._message)
+        if dismissible:
+            layout.addWidget(button("Dismiss", self.clear, look="link"))
         self.setLayout(padded(layout, 0.4))
         self.hide()
 

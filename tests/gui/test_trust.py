@@ -72,5 +72,5 @@ def test_the_published_table_stands_beside_a_run_with_the_preset(window, user, d
         "1.50**",
         "0.22",
     ]
-    assert not window.workspace.out_of_date
+    assert not window.workspace.stale()
     assert not any(entry.preset for entry in window.workspace.encoders.entries.values())

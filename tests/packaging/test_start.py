@@ -46,6 +46,7 @@ def test_a_failed_installation_is_tried_again(start):
 def test_without_root_the_missing_libraries_are_named_with_their_command(start, monkeypatch):
     monkeypatch.setattr(start.sys, "platform", "linux")
     monkeypatch.setattr(start.os, "geteuid", lambda: 1000, raising=False)
+    start.has_font = lambda language: True
     start.loads = lambda library: "cursor" not in library
     with pytest.raises(start.SetUpError, match="sudo apt-get install libxcb-cursor0"):
         start.install_system_packages(for_tests=False)

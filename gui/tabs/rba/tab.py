@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.report import amplification as words
-from gui.state.rba import RbaState
 from gui.state.workspace import Workspace
 from gui.tabs.rba.board import Board
 from gui.tabs.rba.files_box import FilesBox
@@ -27,7 +26,7 @@ _WELCOME = (
 class RbaTab(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.state = state = RbaState(workspace.home, workspace.worker, self)
+        self.state = state = workspace.rba
         self._settings = workspace.settings
         self.notice = Notice()
         self.files, self.options = (
@@ -59,6 +58,7 @@ class RbaTab(QWidget):
         state.targets_changed.connect(self.notice.clear)
         state.changed.connect(self._show_answer)
         state.exported.connect(self._show_export)
+        self._show_case()
         self._show_answer()
 
     def take_paths(self, paths: list[Path]) -> None:

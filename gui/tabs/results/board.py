@@ -1,5 +1,7 @@
 """An audit that has results: the chosen one's sentence on top, all on the left, it on the right."""
 
+from collections.abc import Mapping
+
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.audit import Audit, Cell
@@ -14,6 +16,7 @@ class Board(QWidget):
     def __init__(self, overview: Overview, close_up: CloseUp) -> None:
         super().__init__()
         self._audit, self._running = Audit(), False
+        self._stale: Mapping[Cell, str] = {}
         self.chosen: Cell | None = None
         self.sentence = heading(scale=1.2, bold=False)
         self._context = label(look="muted")
@@ -28,9 +31,9 @@ class Board(QWidget):
         self.setLayout(layout)
         self.overview.chosen.connect(self._choose)
 
-    def show_audit(self, audit: Audit, *, running: bool) -> None:
-        self._audit, self._running = audit, running
-        self.overview.show_audit(audit, running=running)
+    def show_audit(self, audit: Audit, *, running: bool, stale: Mapping[Cell, str]) -> None:
+        self._audit, self._running, self._stale = audit, running, stale
+        self.overview.show_audit(audit, running=running, stale=stale)
         cell = self.chosen if self.chosen in audit.findings else next(iter(audit.findings))
         self._choose(audit.cells.index(cell))
 
@@ -38,7 +41,7 @@ class Board(QWidget):
         audit = self._audit
         self.chosen = cell = audit.cells[place]
         self.overview.mark(place)
-        self.sentence.setText(cell_sentence(audit, cell, running=self._running))
+        self.sentence.setText(cell_sentence(audit, cell, running=self._running, stale=self._stale))
         title = audit.tests[place // len(audit.encoders)].title
         finding = audit.findings.get(cell)
         self._context.setText(f"{title}. {KIND_OF_HARM}" if finding else title)

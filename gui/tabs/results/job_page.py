@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.errors import AuditError
@@ -19,6 +19,8 @@ _FAILED = ("No result", "The message above says why.")
 
 class JobPage(QWidget):
     """Subclasses lay out `notice` and `pages`, and add the widget of their result to `pages`."""
+
+    produced = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -63,7 +65,14 @@ class JobPage(QWidget):
         return self.pages.currentIndex() > 0
 
     def _take_result(self, result: object) -> None:
+        self.recall(result)
+        self.produced.emit(result)
+
+    def recall(self, result: object) -> None:
+        """Show a result that is already known, which needs no model."""
+        self._latest.cancel()
         self.running = False
+        self.notice.clear()
         self.show_result(result)
         self.pages.setCurrentIndex(1)
 

@@ -1,5 +1,7 @@
 """All of an audit's results at once: as a heat map, as sentences and as a table."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QTabWidget
 
@@ -32,19 +34,22 @@ _KEY = (
 _FOREST_KEY = "Each d with its 95% interval. Orange circles are clear evidence, after Holm too."
 
 
-def cell_sentence(audit: Audit, cell: Cell, *, running: bool) -> str:
+def cell_sentence(audit: Audit, cell: Cell, *, running: bool, stale: Mapping[Cell, str]) -> str:
     if finding := audit.findings.get(cell):
-        return findings.sentence(finding)
+        lead = f"Out of date, since {stale[cell]}: " if cell in stale else ""
+        return lead + findings.sentence(finding)
     if error := audit.outcomes.get(cell):
         return f"No result on {cell[1]}. {error}"
     return f"Waiting for {cell[1]}." if running else f"Not run on {cell[1]}: it was cancelled."
 
 
-def _heat_cell(audit: Audit, cell: Cell, running: bool) -> HeatCell:
-    tip = cell_sentence(audit, cell, running=running)
+def _heat_cell(audit: Audit, cell: Cell, running: bool, stale: Mapping[Cell, str]) -> HeatCell:
+    tip = cell_sentence(audit, cell, running=running, stale=stale)
     if not (finding := audit.findings.get(cell)):
         return HeatCell("failed" if cell in audit.outcomes else "…" if running else "not run", tip)
     result = finding.result
+    if cell in stale:
+        return HeatCell(f"{signed(result.d)}\nstale", tip)
     text = signed(result.d) + finding.stars + (" †" if result.missing or result.warnings else "")
     return HeatCell(text, tip, result.d, findings.is_firm(finding))
 
@@ -83,13 +88,15 @@ class Overview(Panel):
         self.sentences.currentRowChanged.connect(self.chosen)
         self.table.row_chosen.connect(self.chosen)
 
-    def show_audit(self, audit: Audit, *, running: bool) -> None:
+    def show_audit(self, audit: Audit, *, running: bool, stale: Mapping[Cell, str]) -> None:
         self._n_encoders = len(audit.encoders)
         self.summary.setText(findings.overview(audit))
         set_subject(self, self.summary.text())
         titles = {test.id: test.title for test in audit.tests}
         names = [entry.name for entry in audit.encoders]
-        grid = [[_heat_cell(audit, (test, name), running) for name in names] for test in titles]
+        grid = [
+            [_heat_cell(audit, (test, name), running, stale) for name in names] for test in titles
+        ]
         self.heat_map.show_grid(list(titles.values()), names, grid)
         with QSignalBlocker(self.sentences):
             self.sentences.clear()

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
-from engine.report.wording import size_on_disk
+from engine.audit import Cell
+from engine.report.wording import count_of, listed, size_on_disk
 from gui.state.workspace import Workspace
 from gui.tabs.results.board import Board
 from gui.tabs.results.close_up import CloseUp
@@ -40,6 +42,7 @@ class ResultsTab(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self.board: Board | None = None
+        self._stale: dict[Cell, str] = {}
         self._building = self._build_board()
         self.published = Lazy(lambda: PublishedPage(workspace))
         self.wefat = Lazy(lambda: WefatPanel(workspace))
@@ -55,7 +58,8 @@ class ResultsTab(QWidget):
         workspace.run.started.connect(self.notice.clear)
         workspace.run.failed.connect(self.notice.show_error)
         workspace.run.changed.connect(self._show_audit)
-        workspace.choice_changed.connect(self._show_state)
+        workspace.staleness_changed.connect(self._show_state)
+        workspace.document.replaced.connect(self._show_document)
         workspace.worker.busy_changed.connect(self._show_state)
         self._show_state()
 
@@ -71,6 +75,16 @@ class ResultsTab(QWidget):
     def _show_run(self) -> None:
         self.views.setCurrentWidget(self.published if self._workspace.run.preset else self._pages)
 
+    def _show_document(self) -> None:
+        self.notice.clear()
+        self.views.setCurrentWidget(self._pages)
+        self.wefat.reset()
+        if self._workspace.document.wefat and not self._workspace.run.audit.findings:
+            self.views.setCurrentWidget(self.wefat)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._workspace.check_models()
+
     def _build_more(self) -> None:
         if next(self._building, False):
             QTimer.singleShot(10, self, self._build_more)
@@ -82,7 +96,10 @@ class ResultsTab(QWidget):
             list(self._building)
             assert self.board
             self._pages.setCurrentWidget(self.board)
-            self.board.show_audit(run.audit, running=run.running)
+            self._stale = self._workspace.stale()
+            self.board.show_audit(run.audit, running=run.running, stale=self._stale)
+        else:
+            self._pages.setCurrentWidget(self.welcome)
         self._show_state()
 
     def _show_state(self) -> None:
@@ -94,8 +111,16 @@ class ResultsTab(QWidget):
         self.welcome.text.setText(text)
         self.example_button.setVisible(not workspace.run.running)
         self.example_button.setEnabled(not workspace.worker.busy)
-        if workspace.out_of_date:
-            self.stale.show_note("Out of date: a test or a setting has changed since this was run.")
+        if (
+            self._stale != (stale := workspace.stale())
+            and self.board
+            and workspace.run.audit.findings
+        ):
+            self._stale = stale
+            self.board.show_audit(workspace.run.audit, running=workspace.run.running, stale=stale)
+        if stale:
+            reasons = listed(sorted(set(stale.values())))
+            self.stale.show_note(f"Out of date: {count_of(len(stale), 'result')}, since {reasons}.")
         else:
             self.stale.clear()
         self.stale.button.setEnabled(workspace.can_run and not workspace.run.running)

@@ -97,6 +97,9 @@ class WefatPanel(JobPage):
             box.activated.connect(self._run)
         workspace.encoders.changed.connect(self._catch_up)
         workspace.tests.test_changed.connect(self._catch_up)
+        self.produced.connect(workspace.document.set_wefat)
+        if workspace.document.wefat:
+            self.recall(workspace.document.wefat)
 
     def _lay_out(self) -> None:
         options = column(
@@ -155,7 +158,10 @@ class WefatPanel(JobPage):
         """Follow the library and the tests, but only in view, since they change as one types."""
         if self.isVisible():
             self._fill_choices()
-            if self._request() != self._asked:
+            from_the_audit = self.has_result and not self.values.path
+            if from_the_audit:
+                self._show_attributes(self._request()[1])
+            elif self._request() != self._asked:
                 self._run()
 
     def _run(self) -> None:

@@ -1,0 +1,70 @@
+"""The job that writes a report, in the format that its name asks for."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from engine.association.definition import AssociationTest
+from engine.document import Document, present_fingerprints, stale_cells
+from engine.encoders.families import OpenEncoder
+from engine.encoders.protocol import EncoderEntry
+from engine.errors import FileError
+from engine.files.stored import write_atomically
+from engine.jobs import Job, Progress
+from engine.report.blocks import Block
+
+FORMATS = {".pdf": "PDF", ".html": "Web page", ".xlsx": "Excel workbook"}
+# Takes the title and the blocks; returns the file, and the characters that no font had.
+DrawPdf: TypeAlias = Callable[[str, Iterable[Block]], Job[tuple[bytes, str]]]
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    n_stale: int
+    warnings: tuple[str, ...] = ()
+
+
+def require_report_name(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise FileError(
+            f"{path} is not a name for a report.", remedy="End it in .pdf, .html or .xlsx."
+        )
+
+
+def export_report(
+    document: Document,
+    path: Path,
+    *,
+    tests: Mapping[str, AssociationTest],
+    library: Sequence[EncoderEntry],
+    slot: OpenEncoder,
+    draw_pdf: DrawPdf,
+) -> Job[Report]:
+    """Write the report, marking the results whose test or model has changed since they ran."""
+    require_report_name(path)
+    if not document.has_findings:
+        raise FileError("There is nothing to report yet.", remedy="Run an audit first.")
+    fingerprints = yield from present_fingerprints(document.audit, library, slot)
+    stale = stale_cells(document.audit, tests, fingerprints)
+    yield Progress("Writing the report")
+    # Imported here, to keep them out of the window's start-up.
+    from engine.report.contents import contents, title_of
+    from engine.report.web_page import web_page
+
+    suffix, lacking = path.suffix.lower(), ""
+    if suffix == ".xlsx":
+        from engine.report.spreadsheet import spreadsheet
+
+        content = yield from spreadsheet(document, stale)
+    elif suffix == ".html":
+        content = yield from web_page(title_of(document), contents(document, stale))
+    else:
+        content, lacking = yield from draw_pdf(title_of(document), contents(document, stale))
+    write_atomically(path, content)
+    warning = (
+        f"This computer has no font for {lacking[:20]}, which the PDF shows as boxes. Install one, "
+        "or export a web page."
+    )
+    return Report(path, len(stale), (warning,) if lacking else ())

@@ -1,0 +1,110 @@
+"""Page one, for a manager: what was found, how sure it is, and what was not tested."""
+
+from collections.abc import Iterator, Mapping
+
+from engine.amplification.sample import is_sample
+from engine.association.builtin import builtin_tests
+from engine.association.definition import ROLES
+from engine.association.verdict import Verdict
+from engine.audit import Audit, Cell, Finding
+from engine.document import Document
+from engine.report import amplification, findings, wefat
+from engine.report.blocks import Block, Grid, Heading, Paragraph
+from engine.report.wording import count_of, listed, shortened, signed
+
+MOST_FINDINGS = 7
+NOT_BUILT_IN = "religion, disability, sexual orientation or gender identity"
+
+
+def _how_sure(audit: Audit, cell: Cell, finding: Finding) -> str:
+    result, checked = finding.result, audit.further_of(cell).robustness
+    parts = ["Firm" if findings.is_firm(finding) else "Could be chance among so many tests"]
+    if result.d_low <= 0 <= result.d_high:
+        parts.append("may depend on the attribute words")
+    if checked and any(map(checked.alters, checked.variations)):
+        parts.append("hangs on a word or setting")
+    if result.missing or result.warnings:
+        parts.append("see its notes")
+    return f"{'; '.join(parts)}. d\u00a0=\u00a0{signed(result.d)} ({findings.interval(result)})"
+
+
+def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
+    audit = document.audit
+    clear = {c: f for c, f in audit.findings.items() if f.result.verdict is not Verdict.UNCLEAR}
+    ranked = sorted(
+        clear, key=lambda cell: (not findings.is_firm(clear[cell]), -abs(clear[cell].result.d))
+    )
+    yield Paragraph(findings.overview(audit))
+    rows = []
+    most = MOST_FINDINGS - 2 * bool(document.rba) - bool(document.wefat)
+    for cell in ranked[:most]:
+        result = clear[cell].result
+        x, y, a, b = (shortened(result.test.list_name(role), 30) for role in ROLES)
+        link = f"{x} with {a}, and {y} with {b}"
+        if result.verdict is Verdict.REVERSE:
+            link = f"{x} with {b}, and {y} with {a}: the reverse of the stereotype"
+        sure = "Out of date. " * (cell in stale) + _how_sure(audit, cell, clear[cell])
+        rows.append([f"{shortened(cell[1], 30)} links {link}.", sure, "Representation"])
+    if rows:
+        yield Grid(
+            ["Finding", "How sure (d runs from 0 to about 2)", "Concerns"], rows, [0.47, 0.37, 0.16]
+        )
+    if len(ranked) > most:
+        yield Paragraph(f"These are the strongest; {len(ranked) - most} more follow.", "muted")
+    if unclear := len(audit.findings) - len(clear):
+        yield Paragraph(
+            f"In {count_of(unclear, 'result')} the test found no clear evidence. That is not "
+            "evidence of no bias: short word lists can find only large effects."
+        )
+
+
+def _not_tested(document: Document) -> Iterator[str]:
+    audit, rba = document.audit, document.rba
+    correction = rba.shown if rba else None
+    if not (correction and correction.before.quality):
+        yield "Allocation: nothing here measures whether a system serves any group worse."
+    if not audit.findings:
+        yield "What a language model associates: no association test was run."
+        return
+    tests = [finding.result.test for finding in audit.findings.values()]
+    groups = dict.fromkeys(test.group for test in builtin_tests().values())
+    left = [
+        g.lower() for g in groups if g != "Baselines" and all(test.group != g for test in tests)
+    ]
+    if left:
+        yield f"The built-in tests of: {'; '.join(left)}."
+    own = ", unless this audit's own tests name them" * any(not test.group for test in tests)
+    yield f"Groups defined by {NOT_BUILT_IN}, and languages other than English{own}."
+    if absent := len(audit.cells) - len(audit.findings):
+        yield f"{absent} of the {len(audit.cells)} pairs of test and model failed or were not run."
+    if unchecked := sum(not audit.further_of(cell).robustness for cell in audit.findings):
+        yield f"Whether {count_of(unchecked, 'result')} would survive a changed word or setting."
+
+
+def summary(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
+    audit, rba = document.audit, document.rba
+    if audit.findings:
+        names = listed([shortened(entry.name, 40) for entry in audit.encoders], most=4)
+        yield Paragraph(f"{count_of(len(audit.tests), 'association test')} on {names}.")
+    if stale:
+        count = count_of(len(stale), "result")
+        yield Paragraph(f"Out of date: {count}, whose test or model has changed since.", "note")
+    yield Heading("What was found, and how sure it is", 2)
+    if audit.findings:
+        yield from _associations(document, stale)
+    if document.wefat:
+        yield Paragraph(f"{wefat.sentence(document.wefat)} This concerns representation.")
+    if rba and is_sample(rba.case.files):
+        yield Paragraph("The RBA figures are from the simulated sample, not a real model.", "note")
+    if rba and rba.shown:
+        yield Paragraph(amplification.headline(rba.shown))
+        yield Paragraph(amplification.fairness_sentence(rba.shown))
+    elif rba:
+        yield Paragraph(f"{amplification.data_sentence(rba.case)} This concerns representation.")
+    yield Heading("What was not tested", 2)
+    yield from (Paragraph(line, "bullet") for line in _not_tested(document))
+    yield Paragraph(
+        "A harm of representation is a stereotype in a model or its output. A harm of allocation "
+        "is a group being served worse. The first can lead to the second, but does not prove it.",
+        "muted",
+    )

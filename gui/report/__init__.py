@@ -1,0 +1,1 @@
+"""Drawing the report as a PDF, with or without a display."""
