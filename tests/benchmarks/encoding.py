@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -128,8 +129,8 @@ def peer(folder):
 
 def against_the_peer(entry, cold_s, results):
     """The peer has a process of its own, with torch's defaults. Neither time includes loading."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        seconds, theirs = pool.apply(peer, [entry.path])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        seconds, theirs = pool.submit(peer, entry.path).result()
     moved = max(abs(results[name].d - d) for name, (d, _) in theirs.items())
     return [
         report("Times faster than the peer", seconds / cold_s, at_least=20),
