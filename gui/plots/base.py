@@ -3,6 +3,7 @@
 import html
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -79,6 +80,13 @@ class NameAxis(pg.AxisItem):
             painter.drawText(box, flags, text)
 
 
+def _title_markup(title: str) -> str:
+    """Keep a title as text, and "← B · A →" in that order when the names read right to left."""
+    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in title):
+        title = "\u200e" + title.replace("·", "\u200e·")
+    return html.escape(title)
+
+
 class Plot(QWidget):
     """A pyqtgraph plot that neither pans nor zooms. Subclasses colour their items in `restyle`."""
 
@@ -107,7 +115,7 @@ class Plot(QWidget):
     def set_axis_title(self, side: str, title: str) -> None:
         if self._titles.get(side) != title:
             self._titles[side] = title
-            self.plot.setLabel(side, html.escape(title), color=theme().colours.muted)
+            self.plot.setLabel(side, _title_markup(title), color=theme().colours.muted)
 
     def apply_theme(self) -> None:
         colours = theme().colours
@@ -118,7 +126,7 @@ class Plot(QWidget):
             axis.setTextPen(colours.muted)
             axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=4)
         for side, title in self._titles.items():
-            self.plot.setLabel(side, html.escape(title), color=colours.muted)
+            self.plot.setLabel(side, _title_markup(title), color=colours.muted)
         self.restyle(colours)
 
     def restyle(self, colours: Colours) -> None:

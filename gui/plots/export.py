@@ -31,7 +31,8 @@ from gui.widgets.basic import em
 PNG_SCALE = 3
 MAX_SIDE = 32_000  # Qt's raster engine paints nothing past 32,767 pixels
 MAX_PIXELS = 50_000_000
-_WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignLeft
+# The sentences are English, even where they begin with a name in Arabic.
+_WRAPPED = Qt.TextFlag.TextWordWrap | Qt.TextFlag.TextForceLeftToRight | Qt.AlignmentFlag.AlignLeft
 
 
 class _Painter(QPainter):

@@ -120,6 +120,22 @@ def test_every_figure_opens_the_manual_at_its_own_section(window, user, tmp_path
     assert titles == {line[3:] for line in page.splitlines() if line.startswith("## ")}
 
 
+def test_tab_takes_the_rba_figures_from_left_to_right(window, user, qtbot, tmp_path):
+    board = fill_rba(window, user, tmp_path).board.widget
+    stops = tab_round(window, qtbot, Qt.KeyboardModifier.NoModifier)
+    left, right = (stops.index(each.widget.switch) for each in (board.ratios, board.trade_off))
+    assert left < right
+
+
+def test_arabic_names_stay_at_their_own_ends_of_an_axis(qtbot):
+    qtbot.addWidget(plot := SeriesPlot("← بيت  ·  عمل →", ""))
+    label = plot.plot.getAxis("bottom").label
+    label.boundingRect()
+    line, text = label.document().firstBlock().layout().lineAt(0), label.toPlainText()
+    places = [line.cursorToX(text.index(part) + 1)[0] for part in ("←", "بيت", "عمل", "→")]
+    assert places == sorted(places)
+
+
 def test_the_manual_lists_the_shortcuts():
     page = files("resources").joinpath("help/8-keyboard.md").read_text("utf-8")
     unused = {f"Ctrl+{number}" for number in range(5, 10)}

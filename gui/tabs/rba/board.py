@@ -25,7 +25,7 @@ class Board(QWidget):
         self.sentence, self.fairness = heading(scale=1.2, bold=False), label()
         self.ratios, self.trade_off, self.training = (
             Lazy(Ratios),
-            Lazy(TradeOff),
+            Lazy(self._build_trade_off),
             Lazy(pages.TrainingPage),
         )
         self._overview = split((self.ratios, 1), (self.trade_off, 1))
@@ -54,6 +54,11 @@ class Board(QWidget):
         state.trade_off_changed.connect(self._show_trade_off)
         self._shown: object = None
         self._show_case()
+
+    def _build_trade_off(self) -> TradeOff:
+        # Tab follows the order of building, so the figure on the left must come first.
+        _ = self.ratios.widget
+        return TradeOff()
 
     def _offer(self, page: QWidget, offered: bool) -> None:
         self.tabs.setTabVisible(self.tabs.indexOf(page), offered)
