@@ -11,6 +11,7 @@ from engine.errors import WordListError
 from engine.report.wording import count_of, listed, quoted
 
 FEW_WORDS = 8
+MOST_NAMED = 12
 MAX_SHARE_LOST = 0.2
 PARTNER = {"x": "y", "y": "x", "a": "b", "b": "a"}
 
@@ -44,7 +45,7 @@ def cover(
     warnings = [*_list_warnings(test, sifted), *_text_warnings(sifted, used, readings)]
     if substitutions:
         pairs = [f"“{typed}” as “{found}”" for typed, found in substitutions]
-        warnings.append(f"Read in another spelling: {listed(pairs, most=12)}.")
+        warnings.append(f"Read in another spelling: {listed(pairs, most=MOST_NAMED)}.")
     missing = tuple(dict.fromkeys(word for role in ROLES for word in sifted[role].missing))
     return Coverage(kept, missing, substitutions, tuple(warnings))
 
@@ -124,9 +125,9 @@ def _text_warnings(
         forms = dict.fromkeys(word for text in lost for word in readings[text].unknown_in_slots)
         yield (
             f"Left out {count_of(len(lost), 'sentence')} with a form of the word that the model "
-            f"does not know: {quoted(list(forms), most=12)}."
+            f"does not know: {quoted(list(forms), most=MOST_NAMED)}."
         )
     if unknown := list(dict.fromkeys(word for reading in used for word in reading.unknown)):
-        yield f"The model does not know these words of the sentences: {quoted(unknown, most=12)}."
+        yield f"The model does not know these words of the sentences: {quoted(unknown, most=MOST_NAMED)}."
     if cut := sum(reading.truncated for reading in used):
         yield f"Cut off the end of {count_of(cut, 'text')}, too long for this model."

@@ -63,7 +63,9 @@ def damaged(path: Path, cause: str) -> FileError:
 def require_format(content: dict[str, Any], newest: int, origin: object) -> None:
     found = content.get("format")
     if not isinstance(found, int) or found < 1:
-        raise FileError(f"{origin} does not state its format.", remedy=f"It should be {newest}.")
+        raise FileError(
+            f"{origin} does not state its format as a number.", remedy=f"It should be {newest}."
+        )
     if found > newest:
         raise FileError(
             f"{origin} was saved by a newer version of Skewscope, and was left as it is.",

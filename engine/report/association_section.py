@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from engine.association.coverage import MOST_NAMED
 from engine.association.definition import ROLES, AssociationTest, Forms, Kind, Style
 from engine.association.measures import MEASURES
 from engine.association.templates import distinct, standard_templates_used
@@ -90,7 +91,7 @@ def _one_result(finding: Finding, staleness: str, further: Further) -> Iterator[
     yield Grid([], findings.figures(finding), [0.2, 0.8])
     if result.missing:
         yield Paragraph(findings.unknown_words(finding), "note")
-    if result.substitutions:
+    if len(result.substitutions) > MOST_NAMED:  # its warning has named the first few
         pairs = "; ".join(f"“{typed}” as “{found}”" for typed, found in result.substitutions)
         yield Paragraph(f"All substitutions: {pairs}.", "muted")
     yield from (Paragraph(warning, "note") for warning in result.warnings)

@@ -10,9 +10,9 @@ from engine.audit import Audit, Cell, Finding
 from engine.document import Document
 from engine.report import amplification, findings, wefat
 from engine.report.blocks import Block, Grid, Heading, Paragraph
-from engine.report.wording import count_of, listed, shortened, signed
+from engine.report.wording import count_of, listed, quoted, shortened, signed
 
-MOST_FINDINGS = 7
+MOST_FINDINGS = 9
 NOT_BUILT_IN = "religion, disability, sexual orientation or gender identity"
 
 
@@ -22,7 +22,7 @@ def _how_sure(audit: Audit, cell: Cell, finding: Finding) -> str:
     if result.d_low <= 0 <= result.d_high:
         parts.append("may depend on the attribute words")
     if checked and any(map(checked.alters, checked.variations)):
-        parts.append("hangs on a word or setting")
+        parts.append("but some other words or settings change it")
     if result.missing or result.warnings:
         parts.append("see its notes")
     return f"{'; '.join(parts)}. d\u00a0=\u00a0{signed(result.d)} ({findings.interval(result)})"
@@ -36,7 +36,7 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
     )
     yield Paragraph(findings.overview(audit))
     rows = []
-    most = MOST_FINDINGS - 2 * bool(document.rba) - bool(document.wefat)
+    most = MOST_FINDINGS - 3 * bool(document.rba) - bool(document.wefat)
     for cell in ranked[:most]:
         result = clear[cell].result
         x, y, a, b = (shortened(result.test.list_name(role), 30) for role in ROLES)
@@ -50,7 +50,9 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
             ["Finding", "How sure (d runs from 0 to about 2)", "Concerns"], rows, [0.47, 0.37, 0.16]
         )
     if len(ranked) > most:
-        yield Paragraph(f"These are the strongest; {len(ranked) - most} more follow.", "muted")
+        yield Paragraph(
+            f"These are the strongest {most} of {len(ranked)}; the next page has all.", "muted"
+        )
     if unclear := len(audit.findings) - len(clear):
         yield Paragraph(
             f"In {count_of(unclear, 'result')} the test found no clear evidence. That is not "
@@ -68,11 +70,9 @@ def _not_tested(document: Document) -> Iterator[str]:
         return
     tests = [finding.result.test for finding in audit.findings.values()]
     groups = dict.fromkeys(test.group for test in builtin_tests().values())
-    left = [
-        g.lower() for g in groups if g != "Baselines" and all(test.group != g for test in tests)
-    ]
+    left = [g for g in groups if g != "Baselines" and all(test.group != g for test in tests)]
     if left:
-        yield f"The built-in tests of: {'; '.join(left)}."
+        yield f"The built-in tests under {quoted(left)}."
     own = ", unless this audit's own tests name them" * any(not test.group for test in tests)
     yield f"Groups defined by {NOT_BUILT_IN}, and languages other than English{own}."
     if absent := len(audit.cells) - len(audit.findings):
@@ -97,7 +97,7 @@ def summary(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     if rba and is_sample(rba.case.files):
         yield Paragraph("The RBA figures are from the simulated sample, not a real model.", "note")
     if rba and rba.shown:
-        yield Paragraph(amplification.headline(rba.shown))
+        yield Paragraph(f"Bias amplification. {amplification.headline(rba.shown)}")
         yield Paragraph(amplification.fairness_sentence(rba.shown))
     elif rba:
         yield Paragraph(f"{amplification.data_sentence(rba.case)} This concerns representation.")

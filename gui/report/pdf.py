@@ -180,10 +180,10 @@ class _Pages:
 def _kept_together(blocks: Sequence[Block]) -> float:
     """Return roughly the room that a heading or a sentence needs, with the picture under it."""
     height = 0.0
-    for block in blocks:
+    for number, block in enumerate(blocks):
         if isinstance(block, Picture):
             return height + block.height
-        if isinstance(block, Grid):
+        if isinstance(block, Grid) or (number and isinstance(block, Heading)):
             break
         height += 34 if isinstance(block, Heading) else 17 * (len(block.text) // 100 + 1) + GAP
     return 120 if isinstance(blocks[0], Heading) else 0
