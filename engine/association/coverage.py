@@ -128,6 +128,7 @@ def _text_warnings(
             f"does not know: {quoted(list(forms), most=MOST_NAMED)}."
         )
     if unknown := list(dict.fromkeys(word for reading in used for word in reading.unknown)):
-        yield f"The model does not know these words of the sentences: {quoted(unknown, most=MOST_NAMED)}."
+        names = quoted(unknown, most=MOST_NAMED)
+        yield f"The model does not know these words of the sentences: {names}."
     if cut := sum(reading.truncated for reading in used):
         yield f"Cut off the end of {count_of(cut, 'text')}, too long for this model."

@@ -205,7 +205,9 @@ def permutation_test(
     upper = lower = None
     if len(x) + len(y) <= MAX_GRID_SCORES or min(len(x), len(y)) <= 20:
         upper = yield from _upper_tail(x, y)
-        lower = yield from _upper_tail(-x, -y)
+        # The tails add up to 1 or more, so below a half this one is the smaller.
+        is_smaller = upper is not None and upper[0] < 0.49
+        lower = upper if is_smaller else (yield from _upper_tail(-x, -y))
     if upper and lower:
         (above, _), (below, _) = upper, lower
         method = Method.EXACT if upper[1] is lower[1] is Method.EXACT else Method.GRID

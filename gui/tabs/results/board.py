@@ -9,6 +9,7 @@ from engine.report.findings import KIND_OF_HARM
 from gui.tabs.results.close_up import CloseUp
 from gui.tabs.results.overview import Overview, cell_sentence
 from gui.widgets.basic import Panel, column, em, heading, label, split
+from gui.widgets.figure import set_subject
 from gui.widgets.notice import EmptyState
 
 
@@ -47,6 +48,8 @@ class Board(QWidget):
         self._context.setText(f"{title}. {KIND_OF_HARM}" if finding else title)
         self._close_up.setCurrentWidget(self.close_up if finding else self._no_result)
         if finding:
+            dated = " Out of date." * (cell in self._stale)
+            set_subject(self.close_up, f"{title}, on {cell[1]}.{dated}")
             self.close_up.show_finding(finding, audit.encoders[place % len(audit.encoders)])
         else:
             self._no_result.text.setText("Choose another cell of the heat map.")

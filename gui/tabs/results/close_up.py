@@ -30,9 +30,9 @@ _PAGES: dict[str, tuple[str, Callable[[Workspace], JobPage]]] = {
 class CloseUp(Panel):
     """What a page finds is kept in the audit, under its field of `Further`."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, detail: Detail) -> None:
         super().__init__()
-        self._workspace, self.detail = workspace, Detail()
+        self._workspace, self.detail = workspace, detail
         self._on_show: dict[str, tuple[Cell, Result]] = {}
         self.pages: dict[str, Lazy[Any]] = {
             name: Lazy(partial(self._build, name)) for name in _PAGES

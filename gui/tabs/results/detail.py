@@ -36,9 +36,9 @@ def _notes(finding: Finding) -> Iterator[str]:
 
 
 class Detail(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, word_plot: WordScorePlot, distribution_plot: DistributionPlot) -> None:
         super().__init__()
-        self.word_plot, self.distribution_plot = WordScorePlot(), DistributionPlot()
+        self.word_plot, self.distribution_plot = word_plot, distribution_plot
         self.words = Figure("Each word's score", self.word_plot)
         self.chance = Figure("Could it be chance?", self.distribution_plot)
         self.notes = Page("Numbers and notes")

@@ -57,11 +57,11 @@ def _heat_cell(audit: Audit, cell: Cell, running: bool, stale: Mapping[Cell, str
 class Overview(Panel):
     chosen = Signal(int)  # a place in Audit.cells
 
-    def __init__(self) -> None:
+    def __init__(self, heat_map: HeatMap, forest: ForestPlot) -> None:
         super().__init__()
         self._n_encoders = 1
         self.summary = label()
-        self.heat_map, self.sentences = HeatMap(), QListWidget()
+        self.heat_map, self.sentences = heat_map, QListWidget()
         self.sentences.setAccessibleName("Each result in a sentence")
         self.sentences.setWordWrap(True)
         self.sentences.setSpacing(em(0.2))
@@ -70,7 +70,7 @@ class Overview(Panel):
         self.sentences.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table = Table("All results")
         self.pages = QTabWidget()
-        self.forest = ForestPlot()
+        self.forest = forest
         self.map_figure = Figure("Effect sizes", self.heat_map, table=self.table)
         self.forest_figure = Figure("Effect sizes and intervals", self.forest, table=self.table)
         self.map_figure.sentence.setText(_KEY)

@@ -1,6 +1,7 @@
 """A welcome until there are results, then the results."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
+from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -8,9 +9,14 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from engine.audit import Cell
 from engine.report.wording import count_of, listed, size_on_disk
+from gui.plots.distribution import DistributionPlot
+from gui.plots.heat_map import HeatMap
+from gui.plots.intervals import ForestPlot
+from gui.plots.word_scores import WordScorePlot
 from gui.state.workspace import Workspace
 from gui.tabs.results.board import Board
 from gui.tabs.results.close_up import CloseUp
+from gui.tabs.results.detail import Detail
 from gui.tabs.results.overview import Overview
 from gui.tabs.results.published_page import PublishedPage
 from gui.tabs.results.wefat_panel import WefatPanel
@@ -29,6 +35,15 @@ _WAITING = (
     "The first result appears when the first model has read its sentences. The bar at the bottom "
     "shows how far it is.",
 )
+
+
+W = TypeVar("W", bound=QWidget)
+
+
+def _one_piece(build: Callable[[], W]) -> Generator[bool, None, W]:
+    widget = build()
+    yield True
+    return widget
 
 
 class ResultsTab(QWidget):
@@ -65,12 +80,21 @@ class ResultsTab(QWidget):
 
     def _build_board(self) -> Iterator[bool]:
         """Build the plots in pieces during the first run, to delay neither launch nor window."""
-        overview = Overview()
+        heat_map = yield from _one_piece(HeatMap)
+        forest = yield from _one_piece(ForestPlot)
+        overview = yield from _one_piece(lambda: Overview(heat_map, forest))
+        words = yield from _one_piece(WordScorePlot)
+        chance = yield from _one_piece(DistributionPlot)
+        close_up = yield from _one_piece(lambda: CloseUp(self._workspace, Detail(words, chance)))
+        board = yield from _one_piece(lambda: Board(overview, close_up))
+        self._pages.addWidget(board)
+        self.board = board
         yield True
-        close_up = CloseUp(self._workspace)
+        # Styling and laying out are most of the cost of showing it for the first time.
+        board.ensurePolished()
         yield True
-        self.board = Board(overview, close_up)
-        self._pages.addWidget(self.board)
+        board.resize(self._pages.size())
+        board.grab()
 
     def _show_run(self) -> None:
         self.views.setCurrentWidget(self.published if self._workspace.run.preset else self._pages)
