@@ -16,6 +16,8 @@ from gui.window import MainWindow
 
 # The window's Python code waits this long for each turn while the worker runs Python too.
 SWITCH_INTERVAL_S = 0.0005
+# By then the window is painted, and its user is still reading it.
+PREPARE_DELAY_MS = 250
 COLLECT_INTERVAL_MS = 250
 
 
@@ -58,6 +60,7 @@ def open_window() -> tuple[QApplication, MainWindow]:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
+    QTimer.singleShot(PREPARE_DELAY_MS, window, window.results_tab.prepare)
     return application, window
 
 

@@ -5,8 +5,10 @@ python3 packaging/start.py test ...   run a command
 python3 packaging/start.py --check    run the linter, the type checker and the tests
 """
 
+import contextlib
 import ctypes
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -130,8 +132,19 @@ def install_project(*, for_tests: bool) -> None:
 
 def fetch_default_encoder() -> None:
     """Put MiniLM in the library. This goes online only if it is not there yet."""
-    if subprocess.call([str(PYTHON), str(MAIN), "fetch"], stdout=subprocess.DEVNULL) != 0:
+    # Asking the app takes half a second, so its answer is kept for as long as the home is the same.
+    home = [os.environ.get(name) for name in ("SKEWSCOPE_HOME", "XDG_DATA_HOME")]
+    asked, stamp = [*home, str(Path.home()), str(Path.cwd())], VENV / "skewscope-fetched"
+    with contextlib.suppress(OSError, ValueError):
+        known, folder = json.loads(stamp.read_bytes())
+        if known == asked and Path(folder).is_dir():
+            return
+    done = subprocess.run([str(PYTHON), str(MAIN), "fetch", "--json"], stdout=subprocess.PIPE)
+    if done.returncode != 0:
         say("Going on without MiniLM. The Encoders tab can download it later.")
+        return
+    with contextlib.suppress(OSError):
+        stamp.write_text(json.dumps([asked, json.loads(done.stdout)["path"]]))
 
 
 def check(pytest_arguments: "list[str]") -> int:

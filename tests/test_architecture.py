@@ -32,5 +32,11 @@ def test_importing_the_window_and_the_commands_is_light_and_writes_nothing(home)
     code = "import sys, gui.application, engine.cli.commands; print(*sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
     assert "gui.window" in out.split()
-    assert not set(out.split()) & {*HEAVY, "huggingface_hub", "scipy.optimize", "scipy.stats"}
+    assert not set(out.split()) & {
+        *HEAVY,
+        "huggingface_hub",
+        "pyqtgraph",
+        "scipy.optimize",
+        "scipy.stats",
+    }
     assert not home.exists()

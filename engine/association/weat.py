@@ -16,16 +16,6 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return rows
 
 
-def association_scores(targets: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return s(w) = mean cos(w, A) − mean cos(w, B) for each row w. Positive leans towards A.
-
-    Rows must be finite and not zero. A mean of cosines is one product with the mean unit vector.
-    """
-    direction = unit_rows(a).mean(axis=0) - unit_rows(b).mean(axis=0)
-    scores: np.ndarray = unit_rows(targets) @ direction
-    return scores
-
-
 def effect_size(x: np.ndarray, y: np.ndarray) -> float:
     """Return d = (mean(x) − mean(y)) / sd(x and y together), the sd dividing by n − 1.
 

@@ -1,7 +1,7 @@
 """A welcome until there are results, then the results."""
 
-from collections.abc import Callable, Generator, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -9,20 +9,15 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from engine.audit import Cell
 from engine.report.wording import count_of, listed, size_on_disk
-from gui.plots.distribution import DistributionPlot
-from gui.plots.heat_map import HeatMap
-from gui.plots.intervals import ForestPlot
-from gui.plots.word_scores import WordScorePlot
 from gui.state.workspace import Workspace
-from gui.tabs.results.board import Board
-from gui.tabs.results.close_up import CloseUp
-from gui.tabs.results.detail import Detail
-from gui.tabs.results.overview import Overview
-from gui.tabs.results.published_page import PublishedPage
-from gui.tabs.results.wefat_panel import WefatPanel
 from gui.widgets.basic import button, column, em
 from gui.widgets.lazy import Lazy
 from gui.widgets.notice import EmptyState, Notice
+
+if TYPE_CHECKING:  # these import pyqtgraph, which would delay the window
+    from gui.tabs.results.board import Board
+    from gui.tabs.results.published_page import PublishedPage
+    from gui.tabs.results.wefat_panel import WefatPanel
 
 _WELCOME = (
     "See what a language model associates",
@@ -37,13 +32,16 @@ _WAITING = (
 )
 
 
-W = TypeVar("W", bound=QWidget)
+def _published_page(workspace: Workspace) -> "PublishedPage":
+    from gui.tabs.results.published_page import PublishedPage
+
+    return PublishedPage(workspace)
 
 
-def _one_piece(build: Callable[[], W]) -> Generator[bool, None, W]:
-    widget = build()
-    yield True
-    return widget
+def _wefat_panel(workspace: Workspace) -> "WefatPanel":
+    from gui.tabs.results.wefat_panel import WefatPanel
+
+    return WefatPanel(workspace)
 
 
 class ResultsTab(QWidget):
@@ -59,8 +57,8 @@ class ResultsTab(QWidget):
         self.board: Board | None = None
         self._stale: dict[Cell, str] = {}
         self._building = self._build_board()
-        self.published = Lazy(lambda: PublishedPage(workspace))
-        self.wefat = Lazy(lambda: WefatPanel(workspace))
+        self.published = Lazy(lambda: _published_page(workspace))
+        self.wefat = Lazy(lambda: _wefat_panel(workspace))
         self.views = QTabWidget()
         self.views.setTabPosition(QTabWidget.TabPosition.South)
         self.views.addTab(self._pages, "Association tests")
@@ -79,14 +77,14 @@ class ResultsTab(QWidget):
         self._show_state()
 
     def _build_board(self) -> Iterator[bool]:
-        """Build the plots in pieces during the first run, to delay neither launch nor window."""
-        heat_map = yield from _one_piece(HeatMap)
-        forest = yield from _one_piece(ForestPlot)
-        overview = yield from _one_piece(lambda: Overview(heat_map, forest))
-        words = yield from _one_piece(WordScorePlot)
-        chance = yield from _one_piece(DistributionPlot)
-        close_up = yield from _one_piece(lambda: CloseUp(self._workspace, Detail(words, chance)))
-        board = yield from _one_piece(lambda: Board(overview, close_up))
+        """Build the plots in pieces, so as to delay neither the launch nor the window."""
+        import gui.plots.base  # noqa: F401 - pyqtgraph, the slowest piece
+
+        yield True
+        from gui.tabs.results.building import build_board
+
+        yield True
+        board = yield from build_board(self._workspace)
         self._pages.addWidget(board)
         self.board = board
         yield True
@@ -109,13 +107,14 @@ class ResultsTab(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._workspace.check_models()
 
-    def _build_more(self) -> None:
+    def prepare(self) -> None:
+        """Go on building the plots whenever the window is idle."""
         if next(self._building, False):
-            QTimer.singleShot(10, self, self._build_more)
+            QTimer.singleShot(10, self, self.prepare)
 
     def _show_audit(self) -> None:
         run = self._workspace.run
-        QTimer.singleShot(10, self, self._build_more)
+        QTimer.singleShot(10, self, self.prepare)
         if run.audit.findings:
             list(self._building)
             assert self.board
