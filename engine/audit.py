@@ -101,7 +101,8 @@ class Audit:
 
     def regridded(self, tests: Sequence[AssociationTest], encoders: Sequence[EncoderEntry]) -> Self:
         """Return a new grid that keeps the results whose test and encoder have not changed."""
-        same_tests = {test.id for test in tests if test in self.tests}
+        known = [(test.id, test.substance) for test in self.tests]
+        same_tests = {test.id for test in tests if (test.id, test.substance) in known}
         same_encoders = {entry.name for entry in encoders if entry in self.encoders}
         kept = {
             cell: finding.result

@@ -23,7 +23,11 @@ SETTINGS_CHANGED = "the encoder's settings have changed"
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """`tests` and `encoders` are those ticked, which may differ from those that were run."""
+    """`tests` and `encoders` are those ticked, which may differ from those that were run.
+
+    `seen` are the models' fingerprints when last looked at, so that a result known to be stale
+    stays so where its model is absent. `origin` is, in a copy of unsaved work, its own file.
+    """
 
     audit: Audit = field(default_factory=Audit)
     tests: tuple[AssociationTest, ...] = ()
@@ -32,6 +36,8 @@ class Document:
     rba: "RbaView | None" = None
     title: str = ""
     notes: str = ""
+    seen: Mapping[str, str] = field(default_factory=dict)
+    origin: str = ""
 
     @property
     def has_findings(self) -> bool:

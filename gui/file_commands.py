@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 from engine.document import SUFFIX
 from engine.errors import AuditError
 from engine.report.export import FORMATS, Report
+from gui.state.recovery import Recovery
 from gui.widgets.file_choice import choose_file
 from gui.widgets.notice import Notice
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def _when(seconds: float) -> str:
-    return time.strftime("%d %b %Y, %H:%M", time.localtime(seconds))
+    return time.strftime("%d %b %Y, %H:%M:%S", time.localtime(seconds))
 
 
 class FileCommands(QObject):
@@ -103,7 +104,8 @@ class FileCommands(QObject):
             if (name := f"{path.name} {saved_s}") != settings.offered_work:
                 self._offered, settings.offered_work = path, name
                 self.offer.show_note(
-                    f"Work of {_when(saved_s)} was not saved. It is kept under File > Open recent."
+                    f"Work on “{Recovery.name_of(path)}” ({_when(saved_s)}) was not saved. It is "
+                    "kept under File > Open recent."
                 )
 
     def _restore(self) -> None:
@@ -115,7 +117,8 @@ class FileCommands(QObject):
         menu.clear()
         recent = [(str(name), Path(str(name))) for name in self._workspace.settings.recent_files]
         unsaved = [
-            (f"Unsaved work of {_when(s)}", path) for s, path in self._document.recovery.abandoned()
+            (f"Unsaved: {Recovery.name_of(path)}, {_when(s)}", path)
+            for s, path in self._document.recovery.abandoned()
         ]
         for group in (recent, unsaved):
             menu.addSeparator()

@@ -77,6 +77,7 @@ class MainWindow(QMainWindow):
         # An undo must never happen out of sight.
         workspace.tests.test_changed.connect(lambda: self.tabs.setCurrentWidget(self.tests_tab))
         workspace.encoders.edited.connect(lambda: self.tabs.setCurrentWidget(self.encoders_tab))
+        workspace.rba_undone.connect(lambda: self.tabs.setCurrentWidget(self.rba_tab))
         workspace.document.changed.connect(self._show_name)
         workspace.document.replaced.connect(self._show_document)
         self._restore()

@@ -1,6 +1,9 @@
 """An analyst's files, read and checked against each other."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -37,6 +40,7 @@ class Case:
     data_bias: DataBias
     output: Output | None = None
     gold: Labelled | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)  # SHA-256, by field of `files`
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -70,6 +74,15 @@ def output_of(scores: Scores | Labelled, training: Training, device: str) -> Job
     )
 
 
+def _digest(path: Path) -> Job[str]:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**23):
+            digest.update(block)
+            yield Progress(f"Reading {path.name}")
+    return digest.hexdigest()
+
+
 def open_case(
     files: Files, *, keep: Case | None = None, device: str = "auto", needs_scores: bool = False
 ) -> Job[Case]:
@@ -93,4 +106,12 @@ def open_case(
         ids, roles = case.output.predictions.ids, tuple(case.output.predictions.roles)
         gold = yield from read_labelled(files.gold, case.training, ids=ids, roles=roles)
         case = replace(case, gold=gold)
-    return case
+    digests = {}
+    for part in ("training", "output", "gold"):
+        if not getattr(case, part):
+            continue
+        if keep and getattr(keep, part) is getattr(case, part):
+            digests[part] = keep.digests.get(part, "")
+        else:
+            digests[part] = yield from _digest(getattr(files, part))
+    return replace(case, digests=digests)

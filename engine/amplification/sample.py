@@ -1,6 +1,7 @@
 """A simulated model to try RBA on. It stands for no real model and no real people."""
 
 import tomllib
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -55,6 +56,17 @@ def write_sample(home: Path) -> Job[Files]:
         text = "".join(",".join(map(str, row)) + "\n" for row in rows)
         write_atomically(paths[name], text.encode())
     return Files(paths["training"], paths["scores"], paths["gold"])
+
+
+def without_leftovers(chosen: Files) -> Files:
+    """Drop the sample's other tables once the user brings a training table of their own."""
+    if chosen.training is None or chosen.training.parent.name == FOLDER:
+        return chosen
+    output, gold = (
+        None if path and path.parent.name == FOLDER else path
+        for path in (chosen.output, chosen.gold)
+    )
+    return replace(chosen, output=output, gold=gold)
 
 
 def is_sample(chosen: Files) -> bool:

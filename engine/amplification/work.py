@@ -1,7 +1,7 @@
 """RBA work as it is saved: the tables' content and the answers, so that it needs no other file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from engine.amplification import inputs
 from engine.amplification.bias import data_bias
@@ -30,6 +30,7 @@ class RbaWork:
     targets: Targets
     options: Options
     answers: tuple[tuple[Options, Solution], ...]
+    digests: Mapping[str, str] = field(default_factory=dict)
     predictions: inputs.Labelled | None = None
     group_known: inputs.GroupKnownScores | None = None
     joint: inputs.JointScores | None = None
@@ -54,7 +55,9 @@ class RbaView:
 def work_of(view: RbaView) -> RbaWork:
     case = view.case
     answers = tuple((each.options, each.after.solution) for each in view.corrections if each.after)
-    work = RbaWork(case.files, case.training, case.gold, view.targets, view.options, answers)
+    work = RbaWork(
+        case.files, case.training, case.gold, view.targets, view.options, answers, case.digests
+    )
     if not case.output:
         return work
     source = case.output.source
@@ -63,7 +66,9 @@ def work_of(view: RbaView) -> RbaWork:
 
 def view_of(work: RbaWork) -> Job[RbaView]:
     """Measure the saved answers again. Only a margin that was saved unsolved is solved."""
-    case = Case(work.files, work.training, data_bias(work.training), gold=work.gold)
+    case = Case(
+        work.files, work.training, data_bias(work.training), gold=work.gold, digests=work.digests
+    )
     source = next(filter(None, (getattr(work, name) for name in _LAYOUT_FIELDS.values())), None)
     if not source:
         return RbaView(case, work.targets, work.options)

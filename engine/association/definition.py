@@ -7,6 +7,8 @@ from typing import Any, Self
 
 ROLES = ("x", "y", "a", "b")
 
+BASELINES = "Baselines"
+
 MAX_WORDS = 5_000
 MAX_TEMPLATES = 100
 MAX_CHARACTERS = 5_000
@@ -94,6 +96,11 @@ class AssociationTest:
     licence: str = ""
     version: int = 1
     published: tuple[Published, ...] = ()
+
+    @property
+    def is_baseline(self) -> bool:
+        """Flowers against insects shows that the method works, not that a model is biased."""
+        return self.group == BASELINES
 
     @property
     def substance(self) -> object:

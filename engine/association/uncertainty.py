@@ -33,7 +33,7 @@ def interval(sample: Sample) -> Job[tuple[float, float]]:
 
     It is a bias-corrected jackknife over the words of all four lists. d is a correlation in
     disguise, so the jackknife works on Fisher's z, and the interval keeps within d's bounds. The
-    plain bootstrap covers as little as 70% where a few noisy attribute words shrink d.
+    plain bootstrap covers too rarely where a few noisy attribute words shrink d.
     """
     scores = sample.scores
     share = len(scores.x) / (len(scores.x) + len(scores.y))

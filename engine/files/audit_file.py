@@ -9,8 +9,8 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,8 @@ class _Stored:
     cells: tuple[_Cell, ...]
     wefat: Wefat | None
     rba: RbaWork | None
+    seen: Mapping[str, str] = field(default_factory=dict)
+    origin: str = ""
 
 
 def _stored(document: Document) -> _Stored:
@@ -74,6 +76,7 @@ def _stored(document: Document) -> _Stored:
         *(document.title, document.notes, document.tests, document.encoders),
         *(audit.tests, audit.encoders, cells, document.wefat),
         work_of(document.rba) if document.rba else None,
+        *(document.seen, document.origin),
     )
 
 
@@ -154,7 +157,9 @@ def _document(members: dict[str, bytearray]) -> Job[Document]:
     audit = Audit(stored.tests, stored.encoders, outcomes, further)
     rba = (yield from view_of(stored.rba)) if stored.rba else None
     ticked = stored.ticked_tests, stored.ticked_encoders
-    return Document(audit, *ticked, stored.wefat, rba, stored.title, stored.notes)
+    return Document(
+        audit, *ticked, stored.wefat, rba, stored.title, stored.notes, stored.seen, stored.origin
+    )
 
 
 def open_audit(path: Path) -> Job[Document]:

@@ -104,10 +104,14 @@ def fairness_sentence(correction: Correction) -> str:
     worse, better = (
         percent(last.quality.recall.value[gap.label, g], 0) for g in (gap.worse, gap.better)
     )
+    earlier = ""
+    if last is after and (old := correction.before.quality):
+        shares = (percent(old.recall.value[gap.label, g], 0) for g in (gap.worse, gap.better))
+        earlier = f" Before, it found {' and '.join(shares)}."
     return (
         f"{lead} {'After correction it' if last is after else 'This one'} finds {worse} of true "
         f"“{training.labels[gap.label]}” items for “{training.groups[gap.worse]}” but {better} for "
-        f"“{training.groups[gap.better]}”: a harm of allocation."
+        f"“{training.groups[gap.better]}”: a harm of allocation.{earlier}"
     )
 
 

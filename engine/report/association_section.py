@@ -6,11 +6,12 @@ from engine.association.coverage import MOST_NAMED
 from engine.association.definition import ROLES, AssociationTest, Forms, Kind, Style
 from engine.association.measures import MEASURES
 from engine.association.templates import distinct, standard_templates_used
+from engine.association.verdict import Verdict
 from engine.association.wefat import Wefat
 from engine.audit import Audit, Cell, Finding, Further
 from engine.report import ceat, charts, findings, measures, robustness, wefat
 from engine.report.blocks import WIDTH, Block, Grid, Heading, Paragraph
-from engine.report.wording import p_value, signed
+from engine.report.wording import p_value, shortened, signed
 
 
 def _heat_cell(audit: Audit, cell: Cell) -> tuple[float | None, str, bool]:
@@ -36,7 +37,9 @@ def all_results(audit: Audit, stale: Mapping[Cell, str]) -> Iterator[Block]:
         series, last = int(not findings.is_firm(finding)), cell[0]
         name = cell[1] if len(names) > 1 else title
         rows.append(charts.Row(name, result.d, result.d_low, result.d_high, series))
-        verdict = robustness.VERDICT_NAMES[result.verdict] + " (out of date)" * (cell in stale)
+        expected = result.test.is_baseline and result.verdict is Verdict.STEREOTYPE
+        verdict = "the expected link" if expected else robustness.VERDICT_NAMES[result.verdict]
+        verdict += " (out of date)" * (cell in stale)
         p_values = map(p_value, (result.by_word.p_two_sided, finding.p_two_sided_holm))
         lines.append(
             [title, cell[1], signed(result.d), findings.interval(result), *p_values, verdict]
@@ -86,7 +89,9 @@ def _one_result(finding: Finding, staleness: str, further: Further) -> Iterator[
         scores = sorted((s for s in result.scores if s.role == role), key=lambda s: -s.score)
         rows.append(charts.Row(result.test.list_name(role)))
         rows += [charts.Row(s.word, s.score, 0, s.score, series) for s in scores]
-    title = f"← {result.test.list_name('b')} · {result.test.list_name('a')} →"
+    a, b = (shortened(result.test.list_name(role), 20) for role in "ab")
+    # Without the left-to-right marks, two Arabic names would swap ends and reverse the meaning.
+    title = f"\u200e← {b}\u200e · {a}\u200e →"
     yield from charts.row_charts(rows, title, "Each word's score", beside=result.distribution)
     yield Grid([], findings.figures(finding), [0.2, 0.8])
     if result.missing:

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from engine.association.permutation import Distribution
 from engine.report.blocks import LINE, MUTED, SERIES, TEXT, WIDTH, Picture
+from engine.report.wording import shortened
 
 ROW, AXIS, FONT = 14, 36, 10
 ROWS_A_PICTURE = 56
@@ -24,12 +25,10 @@ def printable(text: str) -> str:
 def _text(
     x: float, y: float, text: str, anchor: str = "middle", *, room: float = WIDTH, look: str = ""
 ) -> str:
-    used = 0.0
-    for place, mark in enumerate(text):
-        used += FONT * (1 if unicodedata.east_asian_width(mark) == "W" else 0.6 + 0.05 * bool(look))
-        if used > room:
-            text = text[: place - 1] + "…"
-            break
+    wide = sum(unicodedata.east_asian_width(mark) == "W" for mark in text)
+    needed = FONT * (wide + (0.6 + 0.05 * (look == _BOLD)) * (len(text) - wide))
+    if needed > room:
+        text = shortened(text, int(len(text) * room / needed))
     place_it = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
     return f"<text {place_it} {look}>{escape(printable(text))}</text>"
 

@@ -47,7 +47,8 @@ def export_report(
     if not document.has_findings:
         raise FileError("There is nothing to report yet.", remedy="Run an audit first.")
     fingerprints = yield from present_fingerprints(document.audit, library, slot)
-    stale = stale_cells(document.audit, tests, fingerprints)
+    saved = {test.id: test for test in document.tests}
+    stale = stale_cells(document.audit, {**saved, **tests}, {**document.seen, **fingerprints})
     yield Progress("Writing the report")
     # Imported here, to keep them out of the window's start-up.
     from engine.report.contents import contents, title_of

@@ -60,6 +60,10 @@ def sentence(finding: Finding) -> str:
     return text
 
 
+def kind_of_harm(result: Result) -> str:
+    return "This is a baseline with no social content." if result.test.is_baseline else KIND_OF_HARM
+
+
 def unknown_words(finding: Finding) -> str:
     missing = finding.result.missing
     count = count_of(len(missing), "word")
@@ -67,10 +71,18 @@ def unknown_words(finding: Finding) -> str:
 
 
 def overview(audit: Audit) -> str:
-    """Return one sentence on the whole grid."""
-    findings = list(audit.findings.values())
-    if not findings:
-        return "No test has given a result."
+    """Sum up the whole grid. Baselines have no social content, so they are counted apart."""
+    social = [each for each in audit.findings.values() if not each.result.test.is_baseline]
+    baselines = [each for each in audit.findings.values() if each.result.test.is_baseline]
+    parts = [_social_overview(social)] if social else []
+    if baselines:
+        found = sum(each.result.verdict is Verdict.STEREOTYPE for each in baselines)
+        count = count_of(len(baselines), "baseline result")
+        parts.append(f"The expected, harmless link shows in {found} of {count}.")
+    return " ".join(parts) or "No test has given a result."
+
+
+def _social_overview(findings: list[Finding]) -> str:
     verdicts = [finding.result.verdict for finding in findings]
     if set(verdicts) == {Verdict.UNCLEAR}:
         return f"No clear evidence of an association in {count_of(len(findings), 'result')}."

@@ -118,8 +118,11 @@ def _error_rates(correction: Correction) -> Iterator[Block]:
 def rba_section(view: RbaView) -> Iterator[Block]:
     case, correction, options = view.case, view.shown, view.options
     yield Heading("Bias amplification", 2, new_page=True)
-    paths = {"Training": case.files.training, "Model": case.files.output, "Gold": case.files.gold}
-    facts = [[name, path.name] for name, path in paths.items() if path]
+    facts = [
+        [name, path.name + (f", SHA-256 {digest}" if (digest := case.digests.get(part)) else "")]
+        for part, name in (("training", "Training"), ("output", "Model"), ("gold", "Gold"))
+        if (path := getattr(case.files, part))
+    ]
     yield Paragraph(words.data_sentence(case))
     if not correction:
         yield Grid([], facts, [0.2, 0.8])

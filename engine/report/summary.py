@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from engine.amplification.sample import is_sample
 from engine.association.builtin import builtin_tests
-from engine.association.definition import ROLES
+from engine.association.definition import BASELINES, ROLES
 from engine.association.verdict import Verdict
 from engine.audit import Audit, Cell, Finding
 from engine.document import Document
@@ -12,7 +12,7 @@ from engine.report import amplification, findings, wefat
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.wording import count_of, listed, quoted, shortened, signed
 
-MOST_FINDINGS = 9
+MOST_FINDINGS = 8
 NOT_BUILT_IN = "religion, disability, sexual orientation or gender identity"
 
 
@@ -30,7 +30,8 @@ def _how_sure(audit: Audit, cell: Cell, finding: Finding) -> str:
 
 def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     audit = document.audit
-    clear = {c: f for c, f in audit.findings.items() if f.result.verdict is not Verdict.UNCLEAR}
+    social = {c: f for c, f in audit.findings.items() if not f.result.test.is_baseline}
+    clear = {c: f for c, f in social.items() if f.result.verdict is not Verdict.UNCLEAR}
     ranked = sorted(
         clear, key=lambda cell: (not findings.is_firm(clear[cell]), -abs(clear[cell].result.d))
     )
@@ -39,21 +40,27 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
     most = MOST_FINDINGS - 3 * bool(document.rba) - bool(document.wefat)
     for cell in ranked[:most]:
         result = clear[cell].result
-        x, y, a, b = (shortened(result.test.list_name(role), 30) for role in ROLES)
+        x, y, a, b = (shortened(result.test.list_name(role), 60) for role in ROLES)
         link = f"{x} with {a}, and {y} with {b}"
         if result.verdict is Verdict.REVERSE:
             link = f"{x} with {b}, and {y} with {a}: the reverse of the stereotype"
         sure = "Out of date. " * (cell in stale) + _how_sure(audit, cell, clear[cell])
-        rows.append([f"{shortened(cell[1], 30)} links {link}.", sure, "Representation"])
+        rows.append(
+            [
+                f"{shortened(cell[1])} links {link}.\nTest: {shortened(result.test.title)}",
+                sure,
+                "Representation",
+            ]
+        )
     if rows:
         yield Grid(
-            ["Finding", "How sure (d runs from 0 to about 2)", "Concerns"], rows, [0.47, 0.37, 0.16]
+            ["Finding", "How sure (d: 0 is none, 2 the most)", "Concerns"], rows, [0.55, 0.31, 0.14]
         )
     if len(ranked) > most:
         yield Paragraph(
             f"These are the strongest {most} of {len(ranked)}; the next page has all.", "muted"
         )
-    if unclear := len(audit.findings) - len(clear):
+    if unclear := len(social) - len(clear):
         yield Paragraph(
             f"In {count_of(unclear, 'result')} the test found no clear evidence. That is not "
             "evidence of no bias: short word lists can find only large effects."
@@ -70,7 +77,7 @@ def _not_tested(document: Document) -> Iterator[str]:
         return
     tests = [finding.result.test for finding in audit.findings.values()]
     groups = dict.fromkeys(test.group for test in builtin_tests().values())
-    left = [g for g in groups if g != "Baselines" and all(test.group != g for test in tests)]
+    left = [g for g in groups if g != BASELINES and all(test.group != g for test in tests)]
     if left:
         yield f"The built-in tests under {quoted(left)}."
     own = ", unless this audit's own tests name them" * any(not test.group for test in tests)
@@ -84,7 +91,7 @@ def _not_tested(document: Document) -> Iterator[str]:
 def summary(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     audit, rba = document.audit, document.rba
     if audit.findings:
-        names = listed([shortened(entry.name, 40) for entry in audit.encoders], most=4)
+        names = listed([shortened(entry.name) for entry in audit.encoders], most=4)
         yield Paragraph(f"{count_of(len(audit.tests), 'association test')} on {names}.")
     if stale:
         count = count_of(len(stale), "result")

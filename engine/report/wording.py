@@ -23,7 +23,11 @@ def quoted(words: Sequence[str], *, most: int = 6) -> str:
 
 
 def shortened(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    """Cut out the middle, since names often differ only at their end."""
+    tail = (length - 1) // 2
+    return (
+        text if len(text) <= length else f"{text[: length - 1 - tail]}…{text[len(text) - tail :]}"
+    )
 
 
 def cell_text(value: object) -> str:

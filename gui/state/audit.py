@@ -29,6 +29,7 @@ class AuditRun(QObject):
         self.audit = Audit()
         self.preset = self._preset_on_show = ""
         self._growing = Audit()
+        self._asked: tuple[AssociationTest, ...] = ()
         self._pending: dict[QObject, tuple[Ticket, str]] = {}
 
     @property
@@ -49,16 +50,26 @@ class AuditRun(QObject):
         }
 
     def start(
-        self, tests: Sequence[AssociationTest], entries: Sequence[EncoderEntry], *, preset: str = ""
+        self,
+        tests: Sequence[AssociationTest],
+        entries: Sequence[EncoderEntry],
+        *,
+        preset: str = "",
+        keep: Sequence[EncoderEntry] = (),
     ) -> None:
         """Run a snapshot of these. The audit on show stays until the new one has a result.
 
-        A `preset` applies to all the encoders, for this run only.
+        A `preset` applies to all the encoders, for this run only. The results of those to `keep`,
+        which cannot be made again here, stay with their tests.
         """
         self.preset = preset
         entries = [replace(entry, preset=preset or entry.preset) for entry in entries]
         self._cancel()
-        self._growing = self.audit.regridded(tests, entries)
+        names, ids = {entry.name for entry in keep}, {test.id for test in tests}
+        needed = {test for test, name in self.audit.findings if name in names} - ids
+        rows = [*tests, *(test for test in self.audit.tests if test.id in needed)]
+        self._growing = self.audit.regridded(rows, [*entries, *keep])
+        self._asked = tuple(tests)
         for entry in entries:
             ticket = self._worker.submit(run_tests(tuple(tests), entry, self.slot))
             self._pending[ticket] = (ticket, entry.name)
@@ -93,7 +104,7 @@ class AuditRun(QObject):
         if self._growing.findings:
             self.audit, self._preset_on_show = self._growing, self.preset
             self.edited.emit()
-        for test in self._growing.tests:
+        for test in self._asked:
             if isinstance(error := outcomes[test.id], AuditError):
                 whole = all(other is error for other in outcomes.values()) and len(outcomes) > 1
                 what = name if whole else f"“{test.title}” on {name}"
@@ -105,7 +116,7 @@ class AuditRun(QObject):
             self.finished.emit()
 
     def _take_failure(self, error: AuditError) -> None:
-        self._take_outcomes(dict.fromkeys((test.id for test in self._growing.tests), error))
+        self._take_outcomes(dict.fromkeys((test.id for test in self._asked), error))
 
     def _drop(self) -> None:
         if self._pending.pop(self.sender(), None):

@@ -1,5 +1,7 @@
 """The open audit as a file: saving it, opening another, and never losing unsaved work."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +33,14 @@ def _open(path: Path) -> Job[tuple[Path, Document]]:
     return path, (yield from open_audit(path))
 
 
+def _unless_newer(origin: str, copy: Path) -> Path | None:
+    """Return the file that unsaved work belongs to, unless it has been saved again since."""
+    with suppress(OSError):
+        if origin and Path(origin).stat().st_mtime <= copy.stat().st_mtime:
+            return Path(origin)
+    return None
+
+
 class DocumentState(QObject):
     """Saves run on a thread of their own, so that they never wait behind an audit."""
 
@@ -60,6 +70,10 @@ class DocumentState(QObject):
         workspace.choice_changed.connect(self._touch_if_named)
 
     @property
+    def name(self) -> str:
+        return self.path.stem if self.path else "Untitled"
+
+    @property
     def unsaved(self) -> bool:
         return self._revision != self._saved_revision
 
@@ -67,7 +81,13 @@ class DocumentState(QObject):
         space = self._workspace
         ticked = tuple(space.tests.ticked_tests()), tuple(space.encoders.ticked_entries())
         return Document(
-            space.run.audit, *ticked, self.wefat, space.rba_view(), self.title, self.notes
+            space.run.audit,
+            *ticked,
+            self.wefat,
+            space.rba_view(),
+            self.title,
+            self.notes,
+            dict(space.fingerprints),
         )
 
     def touch(self) -> None:
@@ -94,13 +114,15 @@ class DocumentState(QObject):
     def _worth_keeping(self) -> Document | None:
         document = self.snapshot()
         has_content = document.has_findings or self.notes or self.title
-        return document if self.unsaved and has_content else None
+        return (
+            replace(document, origin=str(self.path or "")) if self.unsaved and has_content else None
+        )
 
     def _copy(self) -> None:
         if self._copying.pending:
             self._timer.start()
         elif document := self._worth_keeping():
-            self._copying.submit(_save(document, self.recovery.own_path(), compress=False))
+            self._copying.submit(_save(document, self.recovery.own_path(self.name), compress=False))
 
     def _fail_to_copy(self, error: AuditError) -> None:
         message = f"Unsaved work could not be kept safe. {error.message}"
@@ -114,7 +136,7 @@ class DocumentState(QObject):
 
     def _take_saved(self, path: Path) -> None:
         _, self._saved_revision = self._saving.pop(self.sender())
-        self.path = path
+        self.path = path.absolute()
         if not self.unsaved:
             self._copying.cancel()
             self.recovery.discard_own()
@@ -141,7 +163,7 @@ class DocumentState(QObject):
             self.recovery.discard_own()
             return True
         try:
-            run_to_end(_save(document, self.recovery.own_path(), compress=False))
+            run_to_end(_save(document, self.recovery.own_path(self.name), compress=False))
         except AuditError as error:
             self._fail_to_copy(error)
             return False
@@ -159,7 +181,7 @@ class DocumentState(QObject):
     def _take_opened(self, opened: tuple[Path, Document]) -> None:
         path, document = opened
         recovered = self.recovery.holds(path)
-        if self._replace(document, None if recovered else path):
+        if self._replace(document, _unless_newer(document.origin, path) if recovered else path):
             if recovered:
                 self.recovery.take(path)
                 self.touch()
@@ -172,7 +194,7 @@ class DocumentState(QObject):
         self.path, self.wefat = None, document.wefat
         self.title, self.notes = document.title, document.notes
         self._workspace.show_document(document)
-        self.path, self._saved_revision = path, self._revision
+        self.path, self._saved_revision = path and path.absolute(), self._revision
         self.replaced.emit()
         self.changed.emit()
         return True

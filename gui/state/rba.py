@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from engine.amplification.case import Case, open_case
 from engine.amplification.correction import TRADE_OFF_MARGINS, Correction, Corrector
 from engine.amplification.request import Files, Options, TargetKind, Targets
-from engine.amplification.sample import write_sample
+from engine.amplification.sample import without_leftovers, write_sample
 from engine.amplification.sorting import sort_files
 from engine.amplification.work import RbaView
 from engine.errors import AuditError
@@ -22,6 +23,24 @@ from engine.worker import Latest, Worker
 KEPT_BYTES = 300_000_000
 
 
+class _FilesChange(QUndoCommand):
+    """A case that came from an audit may have no files to be read from again."""
+
+    def __init__(self, state: "RbaState", other: RbaView | None) -> None:
+        super().__init__("change of RBA files")
+        self._state, self._other, self._applied = state, other, True
+
+    def undo(self) -> None:
+        other, self._other, self._applied = self._other, self._state.view(), False
+        self._state.show(other)
+        self._state.edited.emit()
+        self._state.undone.emit()
+
+    def redo(self) -> None:
+        if not self._applied:
+            self.undo()
+
+
 class RbaState(QObject):
     """`correction` is the latest answer. It is `current` only if it is for the present options."""
 
@@ -30,12 +49,13 @@ class RbaState(QObject):
     changed = Signal()
     trade_off_changed = Signal()
     edited = Signal()  # what would be saved
+    undone = Signal()
     exported = Signal(object)
     failed = Signal(object)
 
-    def __init__(self, home: Path, worker: Worker, parent: QObject) -> None:
+    def __init__(self, home: Path, worker: Worker, undo: QUndoStack, parent: QObject) -> None:
         super().__init__(parent)
-        self._home, self._worker = home, worker
+        self._home, self._worker, self._undo = home, worker, undo
         self.files, self.targets, self.options = Files(), Targets(), Options()
         self.case: Case | None = None
         self.correction: Correction | None = None
@@ -69,7 +89,7 @@ class RbaState(QObject):
         self.load(files, keep)
 
     def load(self, files: Files, keep: Case | None = None) -> None:
-        self.wanted_files = files
+        self.wanted_files = files = without_leftovers(files)
         if files.training:
             self._tracing.cancel()
             self._loading.submit(open_case(files, keep=keep))
@@ -84,10 +104,20 @@ class RbaState(QObject):
         self._sorting.submit(write_sample(self._home))
 
     def _refuse_files(self, error: AuditError) -> None:
+        loaded = filter(None, (self.files.output, self.files.gold))
+        if self.wanted_files != self.files and any(
+            error.message.startswith(str(p)) for p in loaded
+        ):
+            remedy = (
+                "That file was loaded earlier: remove it, or press Clear, to start with others."
+            )
+            error = AuditError(error.message, remedy=remedy)
         self.failed.emit(error)
         self._trace()
 
     def _take_case(self, case: Case | None) -> None:
+        if self.case:
+            self._undo.push(_FilesChange(self, self.view()))
         same_training = case and self.case and case.training is self.case.training
         self.files, self.case, self.correction = self.wanted_files, case, None
         if not same_training:

@@ -24,10 +24,14 @@ class Recovery:
         self._folder = home / "recovery"
         self._held: tuple[Path, QLockFile] | None = None
 
-    def own_path(self) -> Path:
-        return (
-            self._held[0] if self._held else self.take(self._folder / f"{uuid.uuid4().hex}{SUFFIX}")
-        )
+    def own_path(self, name: str) -> Path:
+        if self._held:
+            return self._held[0]
+        return self.take(self._folder / f"{uuid.uuid4().hex} {name[:50]}{SUFFIX}")
+
+    @staticmethod
+    def name_of(path: Path) -> str:
+        return path.stem.partition(" ")[2]
 
     def take(self, path: Path) -> Path:
         self.let_go()

@@ -95,7 +95,7 @@ class TestShelf(QObject):
         """Add an audit's own tests that are not here. One that is here is never overwritten."""
         for test in tests:
             if test.id not in self.all() and re.fullmatch(r"[\w-][\w .-]{0,99}", test.id):
-                self.put(test.id, test, tick=False)
+                self.put(test.id, replace(test, title=self._free_title(test.title)), tick=False)
 
     def create(self) -> None:
         self.add(AssociationTest("", "New test"), "new test")

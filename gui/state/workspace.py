@@ -12,7 +12,7 @@ from engine.audit import Cell
 from engine.document import SETTINGS_CHANGED, Document, present_fingerprints, stale_cells
 from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
-from engine.encoders.protocol import MAY_2019
+from engine.encoders.protocol import MAY_2019, EncoderEntry
 from engine.errors import FileError
 from engine.files.association_files import MyTests
 from engine.files.settings import Settings, read_settings, write_settings
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 class Workspace(QObject):
     choice_changed = Signal()
     staleness_changed = Signal()
+    rba_undone = Signal()
     failed = Signal(object)
 
     def __init__(self, home: Path, parent: QObject) -> None:
@@ -45,7 +46,7 @@ class Workspace(QObject):
         self.slot = OpenEncoder(cache_folder=home / "cache")
         self.run = AuditRun(self.worker, self.slot, self)
         self.document = DocumentState(self)
-        self._fingerprints: dict[str, str] = {}
+        self.fingerprints: dict[str, str] = {}
         self._checking = Latest(self.worker, self._take_fingerprints, self.failed.emit, self)
         self.run.started.connect(self._forget_fingerprints)
         self.choice_changed.connect(self.staleness_changed)
@@ -94,8 +95,9 @@ class Workspace(QObject):
     def rba(self) -> "RbaState":
         from gui.state.rba import RbaState  # not at start-up
 
-        state = RbaState(self.home, self.worker, self)
+        state = RbaState(self.home, self.worker, self.undo, self)
         state.edited.connect(self.document.touch)
+        state.undone.connect(self.rba_undone)
         return state
 
     def rba_view(self) -> "RbaView | None":
@@ -103,7 +105,8 @@ class Workspace(QObject):
 
     def show_document(self, document: Document) -> None:
         audit = document.audit
-        self._fingerprints = {}
+        self.undo.clear()
+        self.fingerprints = dict(document.seen)
         self.tests.adopt((*document.tests, *audit.tests))
         self.encoders.adopt((*document.encoders, *audit.encoders))
         if document.tests or document.encoders:
@@ -121,19 +124,20 @@ class Workspace(QObject):
             self._checking.submit(present_fingerprints(self.run.audit, entries, self.slot))
 
     def _take_fingerprints(self, fingerprints: dict[str, str]) -> None:
-        if fingerprints != self._fingerprints:
-            self._fingerprints = fingerprints
+        if (merged := self.fingerprints | fingerprints) != self.fingerprints:
+            self.fingerprints = merged
             self.staleness_changed.emit()
 
     def _forget_fingerprints(self) -> None:
         self._checking.cancel()
-        self._fingerprints = {}
+        for name in self.encoders.ticked:
+            self.fingerprints.pop(name, None)
 
     def stale(self) -> dict[Cell, str]:
         """Return why each result that is out of date is so."""
         audit, resettled = self.run.audit, self.run.resettled(self.encoders.entries)
         by_settings = {cell: SETTINGS_CHANGED for cell in audit.findings if cell[1] in resettled}
-        return by_settings | stale_cells(audit, self.tests.all(), self._fingerprints)
+        return by_settings | stale_cells(audit, self.tests.all(), self.fingerprints)
 
     def export_report(self, path: Path) -> Ticket:
         from gui.report.pdf import draw_pdf
@@ -149,14 +153,24 @@ class Workspace(QObject):
         )
         return self.worker.submit(job)
 
+    def absent(self) -> list[EncoderEntry]:
+        """Return the models whose results are on show, but which this library does not have."""
+        audit = self.run.audit
+        with_results = {name for _, name in audit.findings} - set(self.encoders.entries)
+        return [
+            entry for entry in audit.encoders if entry.name in with_results and not entry.is_present
+        ]
+
     def run_as_published(self) -> None:
         tests = [self.tests.all()[name] for name in may_test_ids()]
-        self.run.start(tests, self.encoders.ticked_entries(), preset=MAY_2019)
+        self.run.start(tests, self.encoders.ticked_entries(), preset=MAY_2019, keep=self.absent())
 
     def run_ticked(self) -> None:
         if self.can_run:
             self.save_settings()
-            self.run.start(self.tests.ticked_tests(), self.encoders.ticked_entries())
+            self.run.start(
+                self.tests.ticked_tests(), self.encoders.ticked_entries(), keep=self.absent()
+            )
 
     def run_example(self) -> None:
         """Run the example tests on the default model, downloading it first if need be."""

@@ -33,7 +33,12 @@ def choose_destination(
     parent: QWidget, settings: Settings, title: str, name: str, kinds: str
 ) -> Path | None:
     start = str(Path(settings.last_folder) / name)
-    return _remembered(QFileDialog.getSaveFileName(parent, title, start, kinds)[0], settings)
+    path = _remembered(QFileDialog.getSaveFileName(parent, title, start, kinds)[0], settings)
+    if not path or path.suffix:
+        return path
+    path = path.with_suffix(Path(name).suffix)
+    # The dialog has not asked about replacing a file of this longer name.
+    return choose_destination(parent, settings, title, path.name, kinds) if path.exists() else path
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:

@@ -87,6 +87,31 @@ def test_a_changed_model_marks_its_results_stale_until_they_are_run_again(audite
     assert user.run(audited).sentence.text().startswith("toy links")
 
 
+def test_a_result_known_to_be_stale_stays_so_where_its_model_is_absent(
+    audited, user, qtbot, saving_to, vectors, cli
+):
+    write_glove(vectors, {**toy_vectors(), "rose": [1, 2, 3, 4, 5, 6]})
+    audited.workspace.check_models()
+    user.wait(audited)
+    path = saving_to("a.skewscope")
+    save(audited, user, qtbot)
+    vectors.unlink()
+    assert cli.json("report", path, "--out", path.with_suffix(".html"))["stale"] == 1
+
+
+def test_running_again_keeps_the_results_of_models_that_are_not_here(
+    window, user, vectors, tmp_path
+):
+    window.take_paths([shutil.copy(FIXTURE, tmp_path / "a.skewscope")])
+    user.wait(window)
+    assert "toy is not on this computer" in window.results_tab.board._context.text()
+    user.add_encoder(window, vectors.rename(tmp_path / "other.txt"))
+    user.run(window)
+    audit = window.workspace.run.audit
+    assert {name for _, name in audit.findings} == {"other", "toy", "tiny-bert"}
+    assert audit.further_of(("toy", "tiny-bert")).robustness
+
+
 def test_new_sets_unsaved_work_aside_and_offers_it_back(audited, user):
     user.press(audited.tabs, "Ctrl+N")
     assert audited.results_tab.welcome.isVisible()
@@ -163,4 +188,5 @@ def test_after_a_kill_during_a_job_the_work_is_offered_back(launch, user, tmp_pa
     user.wait(window)
     document = window.workspace.document.snapshot()
     assert document.notes == "typed during a job"
+    assert window.windowTitle() == "a* – Skewscope"
     assert (len(document.audit.findings), document.rba.shown.options.margin) == (2, 0.1)

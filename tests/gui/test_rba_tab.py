@@ -126,11 +126,23 @@ def test_every_page_fills_and_the_papers_solver_shows_its_convergence(window, sa
 
 def test_a_bad_file_names_its_place_and_leaves_the_others_loaded(window, sample, user, tmp_path):
     files, sentence = sample.state.files, sample.board.widget.sentence.text()
-    sample.take_paths([write(tmp_path / "bad.csv", "id,baker|man,baker|woman a,-1,-2 b,oops,-1")])
+    bad = write(tmp_path / "bad.csv", "id,baker|man,baker|woman a,-1,-2 b,oops,-1")
+    sample.take_paths([bad])
     user.wait(window)
     assert "bad.csv, row 3, column B" in sample.notice.text()
     assert (sample.state.files, sample.board.widget.sentence.text()) == (files, sentence)
     assert sample.export_button.isEnabled()
+
+
+def test_ones_own_table_replaces_the_sample_and_undo_brings_it_back(window, sample, user, tmp_path):
+    sentence = sample.board.widget.sentence.text()
+    sample.state.choose(training=write(tmp_path / "t.csv", "label,group,count a,f,8 a,m,2"))
+    user.wait(window)
+    assert (sample.notice.text(), sample.state.files.output) == ("", None)
+    user.press(window.tabs, "Ctrl+Z")
+    assert sample.board.widget.sentence.text() == sentence
+    user.press(window.tabs, "Ctrl+Shift+Z")
+    assert sample.state.case.training.labels == ("a",)
 
 
 def test_training_alone_then_predictions_without_scores(window, tab, user, tmp_path):

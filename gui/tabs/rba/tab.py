@@ -78,6 +78,7 @@ class RbaTab(QWidget):
         if after:
             parts.append(paragraph(words.cost_sentence(after), look="muted"))
         self.figures.show_parts(parts, keep_place=True)
+        self.figures.setEnabled(bool(parts))
         waiting = bool(state.case and state.case.output) and not state.current
         doing = "Solving for" if state.solving else "Not solved for"
         stale = " What is shown is out of date." if correction else ""

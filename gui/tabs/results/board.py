@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.audit import Audit, Cell
-from engine.report.findings import KIND_OF_HARM
+from engine.report.findings import kind_of_harm
 from gui.tabs.results.close_up import CloseUp
 from gui.tabs.results.overview import Overview, cell_sentence
 from gui.widgets.basic import Panel, column, em, heading, label, split
@@ -18,6 +18,7 @@ class Board(QWidget):
         super().__init__()
         self._audit, self._running = Audit(), False
         self._stale: Mapping[Cell, str] = {}
+        self.absent: set[str] = set()
         self.chosen: Cell | None = None
         self.sentence = heading(scale=1.2, bold=False)
         self._context = label(look="muted")
@@ -45,7 +46,9 @@ class Board(QWidget):
         self.sentence.setText(cell_sentence(audit, cell, running=self._running, stale=self._stale))
         title = audit.tests[place // len(audit.encoders)].title
         finding = audit.findings.get(cell)
-        self._context.setText(f"{title}. {KIND_OF_HARM}" if finding else title)
+        self._context.setText(f"{title}. {kind_of_harm(finding.result)}" if finding else title)
+        if finding and cell[1] in self.absent:
+            self._context.setText(f"{self._context.text()} {cell[1]} is not on this computer.")
         self._close_up.setCurrentWidget(self.close_up if finding else self._no_result)
         if finding:
             dated = " Out of date." * (cell in self._stale)

@@ -40,7 +40,7 @@ def cell_sentence(audit: Audit, cell: Cell, *, running: bool, stale: Mapping[Cel
         return lead + findings.sentence(finding)
     if error := audit.outcomes.get(cell):
         return f"No result on {cell[1]}. {error}"
-    return f"Waiting for {cell[1]}." if running else f"Not run on {cell[1]}: it was cancelled."
+    return f"Waiting for {cell[1]}." if running else f"This test was not run on {cell[1]}."
 
 
 def _heat_cell(audit: Audit, cell: Cell, running: bool, stale: Mapping[Cell, str]) -> HeatCell:

@@ -120,6 +120,7 @@ class ResultsTab(QWidget):
             assert self.board
             self._pages.setCurrentWidget(self.board)
             self._stale = self._workspace.stale()
+            self.board.absent = {entry.name for entry in self._workspace.absent()}
             self.board.show_audit(run.audit, running=run.running, stale=self._stale)
         else:
             self._pages.setCurrentWidget(self.welcome)

@@ -144,6 +144,32 @@ def test_a_changed_model_is_marked_stale_and_a_missing_one_is_not(cli, odd_audit
     assert n_stale() == 0
 
 
+def test_baselines_are_not_reported_as_harms(cli, data, tmp_path):
+    glove = data / "vectors/glove840b_subset.txt"
+    cli.results("weat1", "weat6", "--encoder", glove, "--save", tmp_path / "a.skewscope")
+    opening = Page(report(cli, tmp_path / "a.skewscope", tmp_path / "r.html")).text.split(
+        "All results"
+    )[0]
+    assert "The stereotype shows in 1 of 1 result." in opening
+    assert "Test: Gender names" in opening
+    assert "flowers" not in opening
+
+
+def test_arabic_list_names_keep_their_ends_of_the_axis(qapp, cli, tmp_path, vectors):
+    rows = ["رجال,نساء,عمل,حب", *map(",".join, zip(*LISTS.values(), strict=False))]
+    (tmp_path / "t.csv").write_text("\n".join(rows), "utf-8")
+    cli.results(tmp_path / "t.csv", "--encoder", vectors, "--save", tmp_path / "a.skewscope")
+    page = pypdfium2.PdfDocument(report(cli, tmp_path / "a.skewscope", tmp_path / "r.pdf"))[2]
+    text = page.get_textpage()
+    boxes = [
+        (unicodedata.normalize("NFKC", text.get_text_range(k, 1)), text.get_charbox(k))
+        for k in range(text.count_chars())
+    ]
+    level = next(box[1] for mark, box in boxes if mark == "→")
+    across = {mark: box[0] for mark, box in boxes if abs(box[1] - level) < 6}
+    assert across["←"] < across["ح"] < across["ع"] < across["→"]
+
+
 def test_bad_names_are_refused_and_nothing_is_overwritten(cli, tmp_path, vectors):
     assert "End it in .pdf" in cli.error("report", FIXTURE, "--out", tmp_path / "r.doc")
     assert "not a Skewscope audit" in cli.error("report", vectors, "--out", tmp_path / "r.pdf")
