@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QMenu, QMessageBox
 
 from engine.document import SUFFIX
-from engine.errors import AuditError
+from engine.errors import AuditError, FileError
 from engine.report.export import FORMATS, Report
 from gui.state.recovery import Recovery
-from gui.widgets.file_choice import choose_file
+from gui.widgets.file_choice import choose_destination, choose_file
 from gui.widgets.notice import Notice
 
 if TYPE_CHECKING:
@@ -36,23 +36,13 @@ class FileCommands(QObject):
         document.set_aside.connect(self.offer_recovery)
         document.saved.connect(self._say_saved)
 
-    def _destination(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
-        """Ask where to save. A name typed without its ending gets that of the chosen kind."""
-        settings, filters = (
-            self._workspace.settings,
-            {f"{kind} (*{end})": end for end, kind in kinds.items()},
-        )
-        start = str(Path(settings.last_folder) / f"{name}{next(iter(kinds))}")
-        chosen, kind = QFileDialog.getSaveFileName(self._window, title, start, ";;".join(filters))
-        if not chosen:
+    def _destination(self, title: str, kinds: dict[str, str]) -> Path | None:
+        window = self._window
+        try:
+            return choose_destination(window, self._workspace.settings, title, self._name, kinds)
+        except FileError as error:
+            window.notice.show_error(error)
             return None
-        path = Path(chosen)
-        settings.last_folder = str(path.parent)
-        if path.suffix.lower() in kinds:
-            return path
-        path = path.with_name(path.name + filters.get(kind, next(iter(kinds))))
-        # The dialog has not asked about replacing a file of this longer name.
-        return self._destination(title, path.stem, kinds) if path.exists() else path
 
     @property
     def _name(self) -> str:
@@ -70,7 +60,7 @@ class FileCommands(QObject):
             self.save_as()
 
     def save_as(self) -> None:
-        if path := self._destination("Save the audit", self._name, {SUFFIX: "Skewscope audit"}):
+        if path := self._destination("Save the audit", {SUFFIX: "Skewscope audit"}):
             self._document.save(path)
 
     def _say_saved(self, path: Path) -> None:
@@ -81,7 +71,7 @@ class FileCommands(QObject):
             self._window.notice.show_error(
                 AuditError("There is nothing to report yet.", remedy="Run an audit first.")
             )
-        elif path := self._destination("Export the report", self._name, FORMATS):
+        elif path := self._destination("Export the report", FORMATS):
             ticket = self._workspace.export_report(path)
             ticket.done.connect(self._say_reported)
             ticket.failed.connect(self._window.notice.show_error)

@@ -36,7 +36,7 @@ def _pieces_of_word(item: Item, readings: Mapping[Text, Reading]) -> float:
         own = sum(text.in_slot(token.start, token.end) for token in tokens) or len(tokens)
         return max(1, readings[text].n_pieces - len(tokens) + own) / own
 
-    return min(map(pieces, item.texts))
+    return min(map(pieces, item.texts[:2]))
 
 
 def _is_shattered(items: Sequence[Item], readings: Mapping[Text, Reading], vocabulary: int) -> bool:

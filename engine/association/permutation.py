@@ -22,7 +22,9 @@ from engine.jobs import Job, Progress
 MAX_SUBSETS = 2**20  # per half: all splits of 20 + 20 scores
 MAX_GRID_SCORES = 300
 GRID_STEPS = (2**14, 2**16, 2**18)
-GRID_WORK = 4e8  # additions that a finer grid may cost
+# Additions that a finer grid may cost. Past that, with about 100 scores, the rounding errors
+# average out, and the count is far closer than its bound.
+GRID_WORK = 1.5e8
 GRID_TOLERANCE = 0.01
 MOST_SPLITS = 10**300  # a larger count is recorded as this, which JSON and floats can hold
 N_DRAWS = 100_000

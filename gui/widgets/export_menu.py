@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from engine.errors import AuditError, FileError
+from engine.errors import AuditError
 from engine.files.settings import Settings
 from engine.files.stored import write_atomically
 from gui.plots.export import Sheet
@@ -53,25 +53,11 @@ class ExportMenu(QMenu):
     def _save(self, kind: str, content: Callable[[], bytes]) -> None:
         workspace = getattr(self._figure.window(), "workspace", None)
         name = "-".join(re.findall(r"\w+", self._title.lower().replace("'", "")))
-        chosen = choose_destination(
-            self._figure,
-            workspace.settings if workspace else Settings(),
-            f"Export “{self._title}”",
-            f"{name}.{kind}",
-            f"{kind.upper()} (*.{kind})",
-        )
-        if not chosen:
-            return
-        # Some desktops' dialogs add no ending, and so ask about replacing another file than ours.
-        named = chosen.suffix.lower() == f".{kind}"
-        path = chosen if named else chosen.with_name(f"{chosen.name}.{kind}")
-        if not named and path.exists():
-            raise FileError(
-                f"{path.name} already exists.",
-                remedy="To replace it, export again and choose it by its full name.",
-            )
-        write_atomically(path, content())
-        self._say(f"Saved {path.name}")
+        settings = workspace.settings if workspace else Settings()
+        title, kinds = f"Export “{self._title}”", {f".{kind}": kind.upper()}
+        if path := choose_destination(self._figure, settings, title, name, kinds):
+            write_atomically(path, content())
+            self._say(f"Saved {path.name}")
 
     def _say(self, message: str) -> None:
         if bar := self._figure.window().findChild(JobBar):

@@ -1,10 +1,12 @@
 """File dialogs that start where the user last was, and files dropped on a widget."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from engine.errors import FileError
 from engine.files.settings import Settings
 
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx)"
@@ -29,16 +31,27 @@ def choose_folder(parent: QWidget, settings: Settings, title: str) -> Path | Non
     return _remembered(chosen, settings)
 
 
+def with_ending(path: Path, ending: str) -> Path:
+    """Add an ending that the dialog left out. It asked about replacing the shorter name only."""
+    path = path.with_name(path.name + ending)
+    if path.exists():
+        raise FileError(
+            f"{path} already exists.", remedy="To replace it, choose it by its full name."
+        )
+    return path
+
+
 def choose_destination(
-    parent: QWidget, settings: Settings, title: str, name: str, kinds: str
+    parent: QWidget, settings: Settings, title: str, name: str, kinds: Mapping[str, str]
 ) -> Path | None:
-    start = str(Path(settings.last_folder) / name)
-    path = _remembered(QFileDialog.getSaveFileName(parent, title, start, kinds)[0], settings)
-    if not path or path.suffix:
+    """Ask where to save. `kinds` names each ending on offer; the answer has one of them."""
+    first, filters = next(iter(kinds)), {f"{kind} (*{end})": end for end, kind in kinds.items()}
+    start = str(Path(settings.last_folder) / f"{name}{first}")
+    chosen, kind = QFileDialog.getSaveFileName(parent, title, start, ";;".join(filters))
+    path = _remembered(chosen, settings)
+    if not path or path.suffix.lower() in kinds:
         return path
-    path = path.with_suffix(Path(name).suffix)
-    # The dialog has not asked about replacing a file of this longer name.
-    return choose_destination(parent, settings, title, path.name, kinds) if path.exists() else path
+    return with_ending(path, filters.get(kind, first))
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from engine.errors import FileError
 from engine.report import amplification as words
 from gui.state.workspace import Workspace
 from gui.tabs.rba.board import Board
@@ -87,9 +88,12 @@ class RbaTab(QWidget):
         self.export_button.setEnabled(state.current and after is not None)
 
     def _export(self) -> None:
-        title, name = "Export the corrected predictions", "corrected-predictions.csv"
-        if path := choose_destination(self, self._settings, title, name, "CSV (*.csv)"):
-            self.state.export(path)
+        title, name = "Export the corrected predictions", "corrected-predictions"
+        try:
+            if path := choose_destination(self, self._settings, title, name, {".csv": "CSV"}):
+                self.state.export(path)
+        except FileError as error:
+            self.notice.show_error(error)
 
     def _show_export(self, path: Path) -> None:
         self.status.setText(f"Saved as {path.name}.")

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.audit import Audit, Cell
@@ -32,6 +34,11 @@ class Board(QWidget):
         layout.setSpacing(em(0.5))
         self.setLayout(layout)
         self.overview.chosen.connect(self._choose)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Paint the two sides in turn, since all the plots at once would stall the window."""
+        self._close_up.setUpdatesEnabled(False)
+        QTimer.singleShot(30, self, lambda: self._close_up.setUpdatesEnabled(True))
 
     def show_audit(self, audit: Audit, *, running: bool, stale: Mapping[Cell, str]) -> None:
         self._audit, self._running, self._stale = audit, running, stale

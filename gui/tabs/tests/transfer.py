@@ -15,7 +15,7 @@ from engine.jobs import Job
 from engine.worker import Latest
 from gui.state.workspace import Workspace
 from gui.tabs.tests.import_dialog import ImportDialog, Preview, preview
-from gui.widgets.file_choice import choose_file
+from gui.widgets.file_choice import choose_file, with_ending
 from gui.widgets.notice import Notice, announce
 
 _KINDS = "Tests (*.xlsx *.csv *.tsv *.txt *.toml *.json *.jsonl)"
@@ -100,13 +100,11 @@ class Transfer(QObject):
         settings.last_folder = str(path.parent)
         kind = next((each for each in ExportFormat if each == kind_text), self._last_format)
         self._last_format = kind = _format_for(path, kind)
-        if not path.suffix:
-            path = path.with_name(path.name + kind.suffix)
-            # The dialog asked about replacing the name as typed, not this one.
-            if path.exists():
-                remedy = "To replace it, export again and choose that file."
-                self._notice.show_error(FileError(f"{path} already exists.", remedy=remedy))
-                return
+        try:
+            path = path if path.suffix else with_ending(path, kind.suffix)
+        except FileError as error:
+            self._notice.show_error(error)
+            return
         self._notice.clear()
         ticket = self._workspace.worker.submit(_export(test, path, kind))
         ticket.done.connect(self._report_export)
