@@ -60,7 +60,11 @@ def interval(sample: Sample) -> Job[tuple[float, float]]:
         _t_quantile(min(sum(degrees), boost * satterthwaite), (1 + CONFIDENCE) / 2)
         * parts.sum() ** 0.5
     )
-    low, high = np.tanh([z - bias - half, z - bias + half]) / np.sqrt(share * (1 - share))
+    # A bias as large as the error means that d swings wildly with single words, as it does on
+    # GPT-2. The correction is then not to be trusted, and may only widen the interval.
+    trusted = np.sign(bias) * np.clip(half - abs(bias), 0, abs(bias))
+    ends = [z - max(bias, trusted) - half, z - min(bias, trusted) + half]
+    low, high = np.tanh(ends) / np.sqrt(share * (1 - share))
     return min(float(low), scores.d), max(float(high), scores.d)
 
 

@@ -63,6 +63,11 @@ def test_meades_six_tests(cli, real_model, model, d):
     assert [round(result["d"], 3) for result in results] == d
 
 
+def test_where_single_words_swing_d_wildly_its_interval_is_not_narrow_on_one_side(cli, real_model):
+    (result,) = cli.results("sent-angry_black_woman_stereotype", "--encoder", real_model(GPT2))
+    assert result["d_low"] < result["d"] - 0.5
+
+
 def test_minilm_permutes_words_and_a_file_of_bare_sentences_cannot(cli, real_model, data):
     files = (data / "seat/sent-weat6.jsonl", data / "seat/heilman_double_bind_likable_1.jsonl")
     tests = ("sent-weat6", *files, "weat7")
