@@ -21,6 +21,7 @@ class Board(QWidget):
         self._audit, self._running = Audit(), False
         self._stale: Mapping[Cell, str] = {}
         self.absent: set[str] = set()
+        self._was_shown = False
         self.chosen: Cell | None = None
         self.sentence = heading(scale=1.2, bold=False)
         self._context = label(look="muted")
@@ -36,9 +37,11 @@ class Board(QWidget):
         self.overview.chosen.connect(self._choose)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Paint the two sides in turn, since all the plots at once would stall the window."""
-        self._close_up.setUpdatesEnabled(False)
-        QTimer.singleShot(30, self, lambda: self._close_up.setUpdatesEnabled(True))
+        """Paint the two sides in turn, since all the first paints at once stall the window."""
+        if not self._was_shown and self._audit.findings:
+            self._was_shown = True
+            self._close_up.setUpdatesEnabled(False)
+            QTimer.singleShot(30, self, lambda: self._close_up.setUpdatesEnabled(True))
 
     def show_audit(self, audit: Audit, *, running: bool, stale: Mapping[Cell, str]) -> None:
         self._audit, self._running, self._stale = audit, running, stale
