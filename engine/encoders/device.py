@@ -8,8 +8,15 @@ from engine.errors import EncoderError
 
 @dataclass(frozen=True)
 class Device:
+    """`reason` says why this is not the GPU that the computer has."""
+
     id: str
     label: str
+    reason: str = ""
+
+    @property
+    def status(self) -> str:
+        return f"{self.label} ({self.reason})" if self.reason else self.label
 
 
 CPU = Device("cpu", "CPU")

@@ -20,6 +20,7 @@ from engine.encoders.stamps import Watch, watch
 from engine.errors import EncoderError, first_line
 from engine.jobs import Job, Progress
 
+# The first family to claim a path opens it. The last two claim every folder and every file.
 FAMILIES: dict[str, Family] = {
     hugging_face.FAMILY: hugging_face,
     word_vectors.FAMILY: word_vectors,
@@ -113,11 +114,11 @@ class OpenEncoder:
         """Return what a result would record of the entry's files now, without opening the model."""
         family = FAMILIES[entry.family]
         with _reading(entry.path):
-            files = family.files(entry.path)
+            files = family.files(entry)
             known = self._fingerprints.get(entry.path)
             if not (known and (yield from known[1].unchanged(files))):
                 seen = yield from watch(files)
-                known = (yield from family.fingerprint(entry.path, self._cache)), seen
+                known = (yield from family.fingerprint(entry, self._cache)), seen
                 self._fingerprints[entry.path] = known
         return known[0]
 
@@ -127,10 +128,10 @@ class OpenEncoder:
         family = FAMILIES[entry.family]
         with _reading(entry.path):
             _require_present(entry.path)
-            files = family.files(entry.path)
+            files = family.files(entry)
             if self._open is None or not (yield from self._open[1].unchanged(files)):
                 self._open = None  # free its memory before the next one needs it
                 seen = yield from watch(files)
-                encoder = yield from family.load(entry.path, device=self._device, cache=self._cache)
+                encoder = yield from family.load(entry, device=self._device, cache=self._cache)
                 self._open = encoder, seen
         return self._open[0]

@@ -7,11 +7,18 @@ from engine.encoders.cache import Cache
 from engine.encoders.cached_encoder import CachedEncoder
 from engine.encoders.model_folder import read_folder
 from engine.encoders.model_source import ModelSource
-from engine.encoders.protocol import Encoder, EncoderEntry
+from engine.encoders.protocol import POOLINGS, Choice, Encoder, EncoderEntry, Traits
 from engine.encoders.stamps import fingerprint_of, watch
 from engine.jobs import Job
 
 FAMILY = "hugging-face"
+TRAITS = Traits(
+    "A model gives a vector for each token; pooling makes one for the whole text. Results can "
+    "depend on it, so use the pooling that the model is used with.",
+    poolings=POOLINGS,
+    uses_gpu=True,
+    has_context=True,
+)
 
 
 def claims(path: Path) -> bool:
@@ -41,16 +48,20 @@ def describe(path: Path) -> EncoderEntry:
     )
 
 
-def files(path: Path) -> Sequence[Path]:
-    return read_folder(path).files
+def choices(entry: EncoderEntry) -> Sequence[Choice]:
+    return ()
 
 
-def fingerprint(path: Path, cache: Cache) -> Job[str]:
-    return fingerprint_of(read_folder(path).files, cache)
+def files(entry: EncoderEntry) -> Sequence[Path]:
+    return read_folder(entry.path).files
 
 
-def load(path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
-    folder, cache = read_folder(path), cache or Cache(None)
+def fingerprint(entry: EncoderEntry, cache: Cache) -> Job[str]:
+    return fingerprint_of(files(entry), cache)
+
+
+def load(entry: EncoderEntry, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
+    folder, cache = read_folder(entry.path), cache or Cache(None)
     seen = yield from watch(folder.files)
     content = seen.content or (yield from fingerprint_of(folder.files, cache))
     return CachedEncoder(ModelSource(folder, content, seen, device, cache))

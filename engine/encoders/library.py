@@ -38,6 +38,11 @@ def _has_known_settings(entry: EncoderEntry) -> bool:
     )
 
 
+def _entry(row: dict[str, Any], home: Path) -> EncoderEntry:
+    options = tuple((str(key), str(value)) for key, value in row.get("options", ()))
+    return EncoderEntry(**{**row, "path": home / row["path"], "options": options})
+
+
 def _with_layers(entry: EncoderEntry) -> EncoderEntry:
     """Count the layers of a model that is listed without them, if its files are there."""
     if entry.family == hugging_face.FAMILY and not entry.n_layers:
@@ -66,8 +71,8 @@ class Library:
         rows = read_stored(self._file, FORMAT).get("encoders", [])
         try:
             # Downloads are stored relative to the home folder, so that it can be moved.
-            entries = [EncoderEntry(**{**row, "path": self._home / row["path"]}) for row in rows]
-        except (TypeError, KeyError) as error:
+            entries = [_entry(row, self._home) for row in rows]
+        except (TypeError, KeyError, ValueError) as error:
             raise damaged(self._file, f"an entry cannot be read ({error})") from error
         for entry in entries:
             if not _has_known_settings(entry):

@@ -1,9 +1,6 @@
 """A Hugging Face model that is loaded only when the cache cannot answer."""
 
-import gc
 import json
-import os
-import sys
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
@@ -13,49 +10,11 @@ from engine.encoders.protocol import versions_of
 from engine.encoders.recipe import RECIPE_VERSION, Facts
 from engine.encoders.stamps import Watch, stamp_of
 from engine.errors import EncoderError
-from engine.jobs import Job, Progress
+from engine.imports import import_libraries
+from engine.jobs import Job
 
 if TYPE_CHECKING:
     from engine.encoders.transformer import Transformer
-
-
-def _import_torch() -> None:
-    """Import torch with threads that soon sleep when they wait, unless the user has chosen.
-
-    By default GNU OpenMP's spin for milliseconds. If another program wants a core, they then keep
-    it from the very thread that they wait for, and a small batch takes four times as long.
-    """
-    ours = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
-    if ours:
-        os.environ["GOMP_SPINCOUNT"] = "10000"
-    try:
-        import torch  # noqa: F401
-    finally:
-        if ours:
-            del os.environ["GOMP_SPINCOUNT"]
-
-
-def _import_libraries() -> Job[None]:
-    """Import torch and transformers, then put their objects out of the collector's sight.
-
-    Walking that many objects would stall the window at every full collection.
-    """
-    if "engine.encoders.transformer" in sys.modules:
-        return
-    step = Progress("Starting the model libraries, which takes a few seconds")
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield step
-        _import_torch()
-        gc.freeze()
-        yield step
-        import engine.encoders.transformer  # noqa: F401
-
-        gc.freeze()
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @dataclass
@@ -82,7 +41,7 @@ class ModelSource:
 
     def model(self) -> Job["Transformer"]:
         if self._model is None:
-            yield from _import_libraries()
+            yield from import_libraries("engine.encoders.transformer")
             from engine.encoders.transformer import load_transformer
 
             model = yield from load_transformer(self.folder, device=self.device)

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -86,6 +86,7 @@ class EncoderEntry:
     `default_pooling` is empty for a family that offers no choice. `pooling` is the user's choice,
     empty for the default. `layer` counts from 0, the embeddings, to `n_layers`; None is the top.
     A `preset` overrules both. `hub_id` is set for a model that the app downloaded and may delete.
+    `options` are the answers to its family's `choices`, by key.
     """
 
     name: str
@@ -101,6 +102,16 @@ class EncoderEntry:
     n_tokens: int = 0  # in its vocabulary
     layer: int | None = None
     preset: str = ""
+    language: str = ""
+    options: tuple[tuple[str, str], ...] = ()
+
+    def option(self, key: str) -> str:
+        return dict(self.options).get(key, "")
+
+    def with_option(self, key: str, value: str) -> Self:
+        """An empty value takes the answer away."""
+        answers = {**dict(self.options), key: value}
+        return replace(self, options=tuple(sorted(pair for pair in answers.items() if pair[1])))
 
     @property
     def is_present(self) -> bool:
@@ -144,22 +155,55 @@ class Encoder(Protocol):
         """Return new whole words near the mean of `words`, the nearest first."""
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What holds for every model of a family. `about` says how a text gets its vector."""
+
+    about: str
+    caveat: str = ""  # shown on the card, and among the warnings of every result
+    poolings: tuple[str, ...] = ()  # those that the user may choose
+    uses_gpu: bool = False
+    has_context: bool = False  # takes WORD_IN_CONTEXT
+    is_program: bool = False  # opens only once the user has agreed
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the files cannot say for themselves: one of `values` (value, name), or else a file.
+
+    A file's answer is its absolute path. A model with a `required` choice open is not ready.
+    """
+
+    key: str
+    label: str
+    about: str
+    values: tuple[tuple[str, str], ...] = ()
+    required: bool = True
+
+
 class Family(Protocol):
     """A module that opens one kind of model."""
+
+    TRAITS: Traits
 
     def claims(self, path: Path) -> bool:
         """Say whether this path is for this family to open, or to explain why it cannot."""
 
     def describe(self, path: Path) -> EncoderEntry:
-        """Check the files quickly, without loading the model."""
+        """Check the files quickly, without loading the model, and answer what choices it can."""
 
-    def files(self, path: Path) -> Sequence[Path]:
-        """Return the files whose change makes it another model."""
+    def choices(self, entry: EncoderEntry) -> Sequence[Choice]:
+        """Return what may be chosen for this model. This runs on the window's thread."""
 
-    def fingerprint(self, path: Path, cache: Cache) -> Job[str]:
+    def files(self, entry: EncoderEntry) -> Sequence[Path]:
+        """Return every file that the model needs. A change to one makes it another model."""
+
+    def fingerprint(self, entry: EncoderEntry, cache: Cache) -> Job[str]:
         """Return the fingerprint that the model's results carry."""
 
-    def load(self, path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]: ...
+    def load(
+        self, entry: EncoderEntry, *, device: str, cache: Cache | None = None
+    ) -> Job[Encoder]: ...
 
 
 @cache

@@ -14,12 +14,14 @@ from engine.encoders.cache import Cache
 from engine.encoders.neighbours import closeness, first_new, is_whole_word
 from engine.encoders.protocol import (
     WORD_IN_CONTEXT,
+    Choice,
     Encoder,
     EncoderEntry,
     Encoding,
     Provenance,
     Reading,
     Text,
+    Traits,
     Variants,
     versions_of,
 )
@@ -30,6 +32,7 @@ from engine.jobs import Job, Progress
 from engine.report.wording import quoted
 
 FAMILY = "word-vectors"
+TRAITS = Traits("A sentence's vector is the mean of its words' vectors.")
 _TEXTS_PER_STEP = 200
 # Vector files list common words first; far down they hold mostly misspellings.
 MAX_WORDS_SEARCHED = 100_000
@@ -54,11 +57,16 @@ def describe(path: Path) -> EncoderEntry:
     return EncoderEntry(path.stem, FAMILY, path, kind, path.stat().st_size)
 
 
-def files(path: Path) -> Sequence[Path]:
-    return [path]
+def choices(entry: EncoderEntry) -> Sequence[Choice]:
+    return ()
 
 
-def fingerprint(path: Path, cache: Cache) -> Job[str]:
+def files(entry: EncoderEntry) -> Sequence[Path]:
+    return [entry.path]
+
+
+def fingerprint(entry: EncoderEntry, cache: Cache) -> Job[str]:
+    path = entry.path
     digest, size = hashlib.sha256(), path.stat().st_size
     with VectorFile(path, read_layout(path)).open() as file:
         while block := file.read(BLOCK_BYTES):
@@ -67,9 +75,9 @@ def fingerprint(path: Path, cache: Cache) -> Job[str]:
     return digest.hexdigest()
 
 
-def load(path: Path, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
+def load(entry: EncoderEntry, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
     """Index the file. Averaging is too little work for a cache, or for any device but the CPU."""
-    vectors = VectorFile(path, read_layout(path))
+    vectors = VectorFile(entry.path, read_layout(entry.path))
     yield from vectors.index()
     return AveragedVectors(vectors)
 

@@ -90,7 +90,7 @@ def test_batch_size_and_padding_change_nothing_on_gpt2(real_model):
         states = AutoModel.from_pretrained(folder)(**padded)[0].numpy()
     states = [row[:n] for row, n in zip(states, padded["attention_mask"].sum(1), strict=True)]
     expected = np.array([[s.mean(0), s[0], s[-1], s.max(0)] for s in states])
-    encoder = run_to_end(hugging_face.load(folder, device="cpu"))
+    encoder = run_to_end(hugging_face.load(hugging_face.describe(folder), device="cpu"))
     for number, pooling in enumerate(POOLINGS):
         for batch_tokens in (1, 4096):
             job = replace(encoder, batch_tokens=batch_tokens).encode(texts, pooling=pooling)

@@ -29,7 +29,7 @@ def model_like(tiny_bert, folder, model_type, **settings):
 
 
 def check_against_the_library(folder, model):
-    encoder = run_to_end(hugging_face.load(folder, device="cpu"))
+    encoder = run_to_end(hugging_face.load(hugging_face.describe(folder), device="cpu"))
     variants = run_to_end(encoder.variants([Text(text) for text in TEXTS]))
     for row, reading in enumerate(variants.layers[0].readings.values()):
         with torch.no_grad():

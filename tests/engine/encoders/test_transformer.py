@@ -19,7 +19,9 @@ TEXTS = ["rose", "this is a wasp .", "here is joy", "this is love", "ant"]
 
 
 def encode(folder, texts=TEXTS, pooling="", **changes):
-    encoder = replace(run_to_end(hugging_face.load(folder, device="cpu")), **changes)
+    encoder = replace(
+        run_to_end(hugging_face.load(hugging_face.describe(folder), device="cpu")), **changes
+    )
     return run_to_end(encoder.encode([Text(text) for text in texts], pooling=pooling))
 
 

@@ -16,7 +16,7 @@ from tests.samples import result_of, toy_test, toy_vectors, write_glove
 
 
 def encode(path, words):
-    encoder = run_to_end(word_vectors.load(path, device="cpu"))
+    encoder = run_to_end(word_vectors.load(word_vectors.describe(path), device="cpu"))
     return run_to_end(encoder.encode([Text(word, ((0, len(word)),)) for word in words]))
 
 
