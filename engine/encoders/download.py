@@ -17,12 +17,23 @@ from engine.encoders.model_folder import (
     read_json,
     shard_names,
 )
+from engine.encoders.onnx_folder import read_onnx_folder
+from engine.encoders.onnx_graph import graphs_in, read_graph
 from engine.errors import EncoderError, first_line
 from engine.jobs import Job, Progress, while_waiting
 from engine.report.wording import size_on_disk
 
 _HUB_ID = re.compile(r"(?!.*(?:\.\.|--))(?:\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _BLOCK_BYTES = 2**18
+# For a model that has no weights for torch. The first that exists is taken.
+_ONNX_FILES = (
+    "onnx/model.onnx",
+    "model.onnx",
+    "onnx/encoder_model.onnx",
+    "model_optimized.onnx",
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+)
 
 
 def is_hub_id(text: str) -> bool:
@@ -63,11 +74,17 @@ class _Download:
 
     def _get_weights(self, prefix: str) -> None:
         name = next((name for name in WEIGHT_FILES if self._get(prefix + name, required=False)), "")
-        if not name:
+        if not name and (prefix or not self._get_onnx()):
             raise EncoderError(f"{self.hub_id} has no weights in a format that Skewscope reads.")
         if name.endswith(".json"):
             for shard in shard_names(read_json(self.folder / (prefix + name))):
                 self._get(prefix + shard, required=True)
+
+    def _get_onnx(self) -> bool:
+        name = next((name for name in _ONNX_FILES if self._get(name, required=False)), "")
+        for weights in read_graph(self.folder / name).external if name else ():
+            self._get(str(PurePosixPath(name).parent / weights), required=True)
+        return bool(name)
 
     def _get(self, name: str, *, required: bool) -> bool:
         """Fetch one file. Files are asked for by name, since not every mirror lists them."""
@@ -160,6 +177,13 @@ def _not_found(hub_id: str) -> EncoderError:
     )
 
 
+def _model_files(folder: Path) -> tuple[Path, ...]:
+    """Return the files of a whole model, or raise what it lacks."""
+    graphs = graphs_in(folder)
+    graph = next((folder / name for name in _ONNX_FILES if folder / name in graphs), None)
+    return (read_onnx_folder(read_graph(graph)) if graph else read_folder(folder)).files
+
+
 def _from_hub_cache(hub_id: str, folder: Path) -> bool:
     """Take a whole model from the cache that other Hugging Face programs keep, if it has one."""
     from huggingface_hub import try_to_load_from_cache
@@ -169,7 +193,7 @@ def _from_hub_cache(hub_id: str, folder: Path) -> bool:
         return False
     snapshot = Path(config).parent
     try:
-        files = read_folder(snapshot).files
+        files = _model_files(snapshot)
     except EncoderError:
         return False
     shutil.rmtree(folder, ignore_errors=True)
@@ -204,6 +228,6 @@ def download(hub_id: str, folder: Path) -> Job[None]:
 
     yield latest[0]
     yield from while_waiting(fetch, lambda: latest[0])
-    read_folder(staging)
+    _model_files(staging)
     shutil.rmtree(folder, ignore_errors=True)
     staging.replace(folder)
