@@ -89,8 +89,8 @@ def _bytes_of(value: Any) -> Any:
     return value.encode("latin1") if isinstance(value, str) else value
 
 
-def array_of(value: object) -> np.ndarray | None:
-    """Return the numpy array or scalar that a holder stands for, if it is one of plain numbers."""
+def array_of(value: object, *, kinds: str = "fiu") -> np.ndarray | None:
+    """Return the numpy array or scalar behind a holder, if its dtype is of these `kinds`."""
     if not (isinstance(value, Holder) and str(value.kind).startswith("numpy.")):
         return None
     try:
@@ -102,7 +102,7 @@ def array_of(value: object) -> np.ndarray | None:
             shape, dtype, by_column, data = value.state[-4:]
             order = "F" if by_column else "C"
         numbers = np.dtype(str(dtype.arguments[0])).newbyteorder(dtype.state[1])
-        if numbers.kind not in "fiu":
+        if numbers.kind not in kinds or numbers.hasobject:
             return None
         return np.frombuffer(_bytes_of(data), numbers).reshape(shape, order=order)
     except (AttributeError, LookupError, SyntaxError, TypeError, ValueError):

@@ -1,47 +1,113 @@
 """Opening a file of word vectors, whatever its format."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+import os
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from engine.encoders.cache import Cache
-from engine.encoders.vector_file import VectorFile, read_layout
+from engine.encoders.vectors.digest import Digest
+from engine.encoders.vectors.gensim_file import gensim_contents, side_sources
+from engine.encoders.vectors.hdf5_table import table_contents
+from engine.encoders.vectors.layout import Kind, Layout, read_layout, source_of
+from engine.encoders.vectors.rows import Contents, Opener, file_contents
+from engine.encoders.vectors.scanning import scan
+from engine.encoders.vectors.shelf import Kept, Shelf, mark_of
+from engine.encoders.vectors.source import Source
+from engine.encoders.vectors.unpacking import HeldFile, seekable, unpack
+from engine.encoders.vectors.vocabulary import WordVectors
+from engine.errors import EncoderError, FileError, first_line
+from engine.files.stored import replacing
 from engine.jobs import Job, Progress
 
-
-class WordVectors:
-    """`n_words` counts distinct words. Bad rows are found only when read, so `blocks` may give fewer."""
-
-    def __init__(self, file: VectorFile) -> None:
-        self._file = file
-        self.dimensions, self.fingerprint = file.layout.dimensions, file.fingerprint
-        self.n_words = len(file.offsets)
-
-    def warnings(self) -> Iterator[str]:
-        return self._file.warnings()
-
-    def lookup(self, words: Sequence[str]) -> Job[dict[str, np.ndarray]]:
-        yield Progress("Looking up words")
-        with self._file.open() as file:
-            return {w: v for w in words if (v := self._file.vector(file, w, set())) is not None}
-
-    def blocks(self) -> Iterator[tuple[list[bytes], np.ndarray]]:
-        words = (word.decode(errors="replace") for word in self._file.offsets)
-        with self._file.open() as file:
-            while some := list(islice(words, 1000)):
-                found = {w: v for w in some if (v := self._file.vector(file, w, set())) is not None}
-                if found:
-                    yield [word.encode() for word in found], np.array(list(found.values()))
+__all__ = ["WordVectors", "open_vectors", "vector_files", "vector_fingerprint"]
 
 
 def vector_files(path: Path) -> list[Path]:
-    """Return every file that the vectors at this path need."""
-    return [path]
+    """Return every file that the vectors at this path need: gensim keeps large arrays apart."""
+    return [path, *(side.path for side in side_sources(Source(path)).values())]
+
+
+def _digest(source: Source, cache: Cache | None) -> Digest:
+    return Digest([source, *side_sources(source).values()], cache or Cache(None))
+
+
+def vector_fingerprint(path: Path, *, member: str = "", cache: Cache | None = None) -> Job[str]:
+    """Return the SHA-256 of the file or the zip's member, followed by gensim's side arrays."""
+    with _digest(source_of(path, member), cache) as digest:
+        return (yield from digest.result())
 
 
 def open_vectors(path: Path, *, member: str = "", cache: Cache | None = None) -> Job[WordVectors]:
-    file = VectorFile(path, read_layout(path))
-    yield from file.index()
-    return WordVectors(file)
+    """Index the file, or take its index from the cache. `member` chooses within a zip."""
+    yield Progress(f"Opening {path.name}")
+    try:
+        source = source_of(path, member)
+        with _digest(source, cache) as digest:
+            layout = read_layout(source)
+            if layout.kind is Kind.GENSIM:
+                contents = yield from gensim_contents(source)
+            elif layout.kind is Kind.TABLE:
+                contents = yield from table_contents(source, (yield from seekable(source)))
+            else:
+                contents = yield from _indexed(source, layout, digest, _shelf(source, cache))
+            fingerprint = yield from digest.result()
+    except OSError as error:
+        message = f"{error.filename or path} cannot be read: {first_line(error)}"
+        raise EncoderError(message) from error
+    return WordVectors(str(source), fingerprint, contents, digest.require_unchanged)
+
+
+def _shelf(source: Source, cache: Cache | None) -> Shelf | None:
+    database = cache._file if cache else None
+    return Shelf(database.parent, source) if database else None
+
+
+def _indexed(source: Source, layout: Layout, digest: Digest, shelf: Shelf | None) -> Job[Contents]:
+    if shelf and (contents := (yield from _recalled(source, layout, digest, shelf))):
+        return contents
+    # A file this new could change unseen between its hash and its index.
+    if shelf and not (digest.stamp.settled and shelf.is_writable()):
+        shelf = None
+    if shelf and not source.is_plain:
+        opener, copy = yield from _shelved_copy(source, shelf)
+    else:
+        opener, copy = (yield from seekable(source)), ""
+    with opener() as file:
+        index = yield from scan(source, layout, file)
+    if shelf:
+        shelf.keep(Kept(index, (yield from digest.result()), source.stored_bytes, copy))
+    return file_contents(opener, layout, index)
+
+
+def _recalled(source: Source, layout: Layout, digest: Digest, shelf: Shelf) -> Job[Contents | None]:
+    """An index is used only for the very content that it was made from."""
+    kept = shelf.load()
+    if not kept or kept.n_bytes != source.stored_bytes:
+        return None
+    if kept.fingerprint != (yield from digest.result()):
+        return None
+    if source.is_plain:
+        return file_contents((yield from seekable(source)), layout, kept.index)
+    with suppress(OSError):
+        opener, copy = _held(shelf.copy)
+        if copy == kept.copy:
+            return file_contents(opener, layout, kept.index)
+    return None
+
+
+def _held(path: Path) -> tuple[Opener, str]:
+    file = path.open("rb")
+    return HeldFile(file), mark_of(os.fstat(file.fileno()))
+
+
+def _shelved_copy(source: Source, shelf: Shelf) -> Job[tuple[Opener, str]]:
+    with suppress(OSError):
+        shelf.copy.unlink(missing_ok=True)
+    try:
+        with replacing(shelf.copy) as file:
+            yield from unpack(source, file, shelf.folder)
+            yield Progress(f"Saving the unpacked copy of {source.path.name}")
+    except FileError:  # on Windows, another window may hold the old copy
+        return (yield from seekable(source)), ""
+    shelf.tidy()
+    return _held(shelf.copy)

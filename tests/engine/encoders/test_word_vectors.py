@@ -6,10 +6,11 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from engine.encoders import vector_file, word_vectors
+from engine.encoders import word_vectors
 from engine.encoders.families import OpenEncoder, describe
 from engine.encoders.protocol import Text
 from engine.encoders.tokens import tokenise
+from engine.encoders.vectors import scanning
 from engine.errors import EncoderError
 from engine.jobs import run_to_end
 from tests.samples import result_of, toy_test, toy_vectors, write_glove
@@ -29,7 +30,7 @@ def encode(path, words):
     ],
 )
 def test_reads_gensims_own_samples_as_gensim_does(name, options, monkeypatch):
-    monkeypatch.setattr(vector_file, "BLOCK_BYTES", 997)  # so that records straddle blocks
+    monkeypatch.setattr(scanning, "BLOCK_BYTES", 997)  # so that records straddle blocks
     expected = KeyedVectors.load_word2vec_format(datapath(name), **options)
     encoding = encode(Path(datapath(name)), expected.index_to_key)
     np.testing.assert_array_equal(encoding.vectors, expected.vectors)
@@ -68,7 +69,7 @@ def test_a_vector_with_no_direction_makes_its_word_unknown(tmp_path, value):
         (b"", "is empty"),
         (b"<!DOCTYPE html><p>404", "a web page"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
-        (gzip.compress(b"a 1 2\n"), "gzip"),
+        (gzip.compress(b"a 1 2\n" * 9)[:-9], "cut short"),
         (b"Dear reader,\nhello\n", "holds no word vectors"),
         (b"a nan nan\nb nan nan\n", "no numbers for “a”"),
         (b"3 2\na 1 2\nb 3 4\n", "cut short"),
