@@ -113,14 +113,21 @@ def read_onnx_folder(graph: Graph) -> ModelFolder:
     pooling, heads, module_files = _modules(top)
     named = [place / name for place in (root, top) for name in VOCABULARY_FILES + SETTINGS_FILES]
     settings = read_json(top / "sentence_bert_config.json")
-    prompts = read_json(top / "config_sentence_transformers.json")
+    about = read_json(top / "config_sentence_transformers.json")
+    prompts = {name: str(text) for name, text in (about.get("prompts") or {}).items() if text}
     return ModelFolder(
         path=root,
         config=config,
         files=tuple(sorted({*graph.files(), *module_files, *filter(Path.is_file, named)})),
         pooling=pooling,
         heads=heads,
-        prompt=(prompts.get("prompts") or {}).get(prompts.get("default_prompt_name")) or "",
+        prompt=prompts.get(about.get("default_prompt_name"), ""),
+        prompts=prompts,
+        pools_prompt=all(
+            read_json(file).get("include_prompt", True)
+            for file in module_files
+            if file.name == "config.json"
+        ),
         lower_case=bool(settings.get("do_lower_case")),
         max_tokens=settings.get("max_seq_length"),
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from engine.encoders.model_folder import WEIGHT_FILES
 from engine.encoders.protocol import Choice, EncoderEntry
 from engine.errors import EncoderError
-from engine.files.protobuf import MalformedError, Message, open_message
+from engine.files.protobuf import MalformedError, Message, encode_field, open_message
 from engine.report.wording import quoted, size_on_disk
 
 GRAPH = "graph"  # the key of the choice between several files
@@ -122,6 +122,20 @@ def _read(path: Path, _stamp: object) -> Graph:
 def read_graph(path: Path) -> Graph:
     found = path.stat()
     return _read(path, (found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino))
+
+
+def with_locale(graph: Graph, locale: str) -> bytes:
+    """Return the model, with a locale for each lower-casing step that names none."""
+    # An attribute's name, its text, and its type: a string.
+    attribute = encode_field(1, b"locale") + encode_field(4, locale.encode()) + encode_field(20, 3)
+
+    def more(node: Message) -> bytes:
+        names = [each.text(1) for each in node.parts(_NODE_ATTRIBUTE)]
+        lacks = node.text(_NODE_TYPE) == "StringNormalizer" and "locale" not in names
+        return encode_field(_NODE_ATTRIBUTE, attribute) if lacks else b""
+
+    with open_message(graph.path, "an ONNX model") as model:
+        return model.extended((_MODEL_GRAPH, _NODE), more)
 
 
 def _is_graph(path: Path) -> bool:

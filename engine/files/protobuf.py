@@ -4,7 +4,7 @@ The libraries for ONNX and TensorFlow parse a whole file or nothing.
 """
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,17 @@ _FIXED_BYTES = {1: 8, 5: 4}
 
 class MalformedError(ValueError):
     """The bytes are not the message that was expected."""
+
+
+def _encoded(value: int) -> bytes:
+    low, rest = value & 0x7F, value >> 7
+    return bytes([low | 0x80]) + _encoded(rest) if rest else bytes([low])
+
+
+def encode_field(number: int, value: int | bytes) -> bytes:
+    if isinstance(value, int):
+        return _encoded(8 * number + _VARINT) + _encoded(value)
+    return _encoded(8 * number + _SIZED) + _encoded(len(value)) + value
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,18 @@ class Message:
         for found, value in self.fields():
             if found == number and isinstance(value, Message):
                 yield from value.parts(*deeper) if deeper else [value]
+
+    def extended(self, path: tuple[int, ...], more: Callable[["Message"], bytes]) -> bytes:
+        """Return a copy in which each message at the end of `path` has `more` fields."""
+        if not path:
+            return self.data[self.start : self.end] + more(self)
+        pieces, at = [], self.start
+        for part in self.parts(path[0]):
+            content = part.extended(path[1:], more)
+            size_at = part.start - len(_encoded(part.end - part.start))
+            pieces += [self.data[at:size_at], _encoded(len(content)), content]
+            at = part.end
+        return b"".join([*pieces, self.data[at : self.end]])
 
     def text(self, number: int) -> str:
         part = next(self.parts(number), None)

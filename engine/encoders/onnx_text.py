@@ -1,0 +1,80 @@
+"""The family of ONNX text encoders: token ids in, with a tokenizer beside or above the graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from engine.encoders.cache import Cache
+from engine.encoders.one_by_one import remember
+from engine.encoders.onnx_encoder import OnnxEncoder, own_pooling
+from engine.encoders.onnx_folder import read_onnx_folder
+from engine.encoders.onnx_graph import chosen_graph, first_entry, graph_choices, graphs_in
+from engine.encoders.onnx_model import OnnxModel
+from engine.encoders.onnx_session import open_session
+from engine.encoders.onnx_tokenizer import load_tokenizer
+from engine.encoders.protocol import POOLINGS, Choice, Encoder, EncoderEntry, Traits
+from engine.encoders.stamps import fingerprint_of
+from engine.errors import EncoderError
+from engine.jobs import Job, Progress, while_waiting
+from engine.report.wording import shortened
+
+FAMILY = "onnx"
+TRAITS = Traits(
+    "Most graphs give a vector for each token, and pooling makes one for the whole text: use the "
+    "pooling that the model is used with. A graph that gives one vector is taken as it is.",
+    poolings=POOLINGS,
+    has_context=True,
+)
+_KIND = "ONNX text encoder"
+_PROMPT = "prompt"
+
+
+def claims(path: Path) -> bool:
+    return bool(graphs_in(path))
+
+
+def describe(path: Path) -> EncoderEntry:
+    entry = first_entry(path, FAMILY, _KIND)
+    if graph_choices(entry):
+        return entry
+    graph = chosen_graph(entry)
+    folder = read_onnx_folder(graph)
+    details = [str(folder.setting("model_type") or ""), "quantised" * graph.is_quantised]
+    return replace(
+        entry,
+        kind=f"{_KIND} ({', '.join(filter(None, details))})" if any(details) else _KIND,
+        n_bytes=sum(file.stat().st_size for file in folder.files),
+        default_pooling=own_pooling(graph, folder),
+        n_tokens=int(folder.config.get("vocab_size") or 0),
+    )
+
+
+def choices(entry: EncoderEntry) -> Sequence[Choice]:
+    try:
+        prompts = read_onnx_folder(chosen_graph(entry)).prompts if entry.is_present else {}
+    except (EncoderError, OSError):
+        prompts = {}
+    values = [(name, f"{name}: “{shortened(text, 30)}”") for name, text in prompts.items()]
+    about = "The model's makers put one of these before each text, depending on its use."
+    prompt = Choice(_PROMPT, "Prompt", about, (*values, ("none", "None")), required=False)
+    return [*graph_choices(entry), *([prompt] if prompts else [])]
+
+
+def files(entry: EncoderEntry) -> Sequence[Path]:
+    return read_onnx_folder(chosen_graph(entry)).files
+
+
+def fingerprint(entry: EncoderEntry, cache: Cache) -> Job[str]:
+    return fingerprint_of(files(entry), cache)
+
+
+def load(entry: EncoderEntry, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
+    graph = chosen_graph(entry)
+    folder = read_onnx_folder(graph)
+    if name := entry.option(_PROMPT):
+        folder = replace(folder, prompt=folder.prompts.get(name, ""))
+    remembered = yield from remember(graph.path, folder.files, cache)
+    step = Progress("Loading the tokenizer")
+    tokenizer = yield from while_waiting(lambda _: load_tokenizer(folder.path), lambda: step)
+    session = yield from open_session(graph)
+    return OnnxEncoder(OnnxModel(graph, folder, session, tokenizer), remembered)
