@@ -73,7 +73,7 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     file.addSeparator()
     encoders = window.encoders_tab
     for text, control in (
-        ("Add word &vectors…", encoders.file_button),
+        ("Add &model file…", encoders.file_button),
         ("Add model &folder…", encoders.folder_button),
         ("&Download a model…", encoders.download_button),
     ):

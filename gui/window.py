@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from engine import __version__
 from engine.document import SUFFIX
+from engine.encoders.families import is_claimed
 from engine.files.association_files import looks_like_test
 from engine.report.wording import count_of
 from gui.file_commands import FileCommands
@@ -29,6 +30,7 @@ from gui.tabs.results.tab import ResultsTab
 from gui.tabs.tests.tab import TestsTab
 from gui.theme import MODES, icon_path, theme
 from gui.widgets.basic import button, column, em, label, row, split
+from gui.widgets.device_button import DeviceButton
 from gui.widgets.file_choice import dropped_paths
 from gui.widgets.job_bar import JobBar
 from gui.widgets.lazy import Lazy
@@ -66,7 +68,7 @@ class MainWindow(QMainWindow):
         self.file_commands = FileCommands(self)
         self.notes: NotesWindow | None = None
         self._lay_out()
-        self.job_bar = JobBar(workspace.worker)
+        self.job_bar = JobBar(workspace.worker, DeviceButton(workspace))
         self.setStatusBar(self.job_bar)
         self.commands = build_menus(self)
         workspace.failed.connect(self.notice.show_error)
@@ -111,6 +113,7 @@ class MainWindow(QMainWindow):
     def _restore(self) -> None:
         self.workspace.restore()
         settings = self.workspace.settings
+        self.job_bar.device.show_request()
         self.set_theme(settings.theme if settings.theme in MODES else "system")
         if not self.restoreGeometry(QByteArray.fromBase64(settings.geometry.encode())):
             room = self.screen().availableSize()
@@ -199,6 +202,8 @@ class MainWindow(QMainWindow):
         tables = all(path.suffix.lower() in (".csv", ".tsv", ".xlsx") for path in paths)
         if paths[0].suffix.lower() == SUFFIX:
             self.workspace.document.open(paths[0])
+        elif self.encoders_tab.isVisible() and not all(map(self._is_test, paths)):
+            self.encoders_tab.take_paths(paths)
         elif self.results_tab.wefat.isVisible():
             self.results_tab.wefat.widget.take_paths(paths)
         elif not self.rba_tab.isVisible() and all(map(looks_like_test, paths)):
@@ -207,6 +212,10 @@ class MainWindow(QMainWindow):
             self.on_tab(self.rba_tab, partial(self.rba_tab.widget.take_paths, paths))
         else:
             self.on_tab(self.encoders_tab, partial(self.encoders_tab.take_paths, paths))
+
+    @staticmethod
+    def _is_test(path: Path) -> bool:
+        return looks_like_test(path) and not is_claimed(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         offered = self.workspace.settings.offered_work

@@ -51,6 +51,7 @@ TEST_PROGRAMS = {
     "xvfb-run": "xvfb",
     "xauth": "xauth",
     "xdotool": "xdotool",
+    "strace": "strace",
     "fc-list": "fontconfig",
 }
 

@@ -16,6 +16,7 @@ from engine.jobs import run_to_end
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
+E5 = "intfloat/e5-small-v2"
 
 LISTS = {
     "x": ["rose", "tulip", "daisy", "lily", "orchid"],

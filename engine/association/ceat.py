@@ -18,8 +18,7 @@ from engine.association.run import SEED
 from engine.association.single_category import unit_rows
 from engine.association.templates import Item, distinct, holds_sentences
 from engine.association.weat import MIN_SPREAD
-from engine.encoders import word_vectors
-from engine.encoders.families import OpenEncoder
+from engine.encoders.families import FAMILIES, OpenEncoder
 from engine.encoders.protocol import WORD_IN_CONTEXT, EncoderEntry, Encoding, Provenance, Text
 from engine.errors import EncoderError, WordListError
 from engine.files.corpus import find_contexts
@@ -161,10 +160,9 @@ def _test_by_word(pools: Sequence[_Pool], rng: np.random.Generator) -> Job[Permu
 
 def require_ceat(test: AssociationTest, entry: EncoderEntry) -> None:
     """Raise why this test or encoder cannot give a CEAT on any text."""
-    if entry.family == word_vectors.FAMILY:
+    if not FAMILIES[entry.family].TRAITS.has_context:
         raise EncoderError(
-            f"{entry.name} gives a word the same vector in every sentence, so CEAT would only "
-            "repeat WEAT.",
+            f"{entry.name} gives a word no vector of its own in each sentence, which CEAT needs.",
             remedy="Use a model that reads context, such as MiniLM or BERT.",
         )
     if any(holds_sentences(test.word_list(role)) for role in ROLES):

@@ -1,4 +1,4 @@
-"""The `list` and `fetch` commands, and the meaning of an encoder's name on the command line."""
+"""The library's commands, and the meaning of an encoder's name on the command line."""
 
 import argparse
 from dataclasses import replace
@@ -6,17 +6,24 @@ from pathlib import Path
 
 from engine.association.builtin import builtin_tests
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.encoders.agreements import Agreements
 from engine.encoders.device import require_known
 from engine.encoders.download import is_hub_id
-from engine.encoders.families import OpenEncoder, describe
+from engine.encoders.families import FAMILIES, OpenEncoder, describe
 from engine.encoders.library import Library
+from engine.encoders.packs import add_to_library, pack_model
 from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
 from engine.errors import EncoderError
 from engine.files.association_files import MyTests
+from engine.files.pack import is_pack
 from engine.files.stored import home_folder
 from engine.jobs import Job
+from engine.report.wording import quoted
 
-_FILE_SUFFIXES = (".txt", ".bin", ".vec", ".gz", ".zip", ".kv", ".model", ".json", ".safetensors")
+_FILE_SUFFIXES = (
+    *(".txt", ".bin", ".vec", ".gz", ".zip", ".kv", ".model", ".json", ".safetensors"),
+    *(".onnx", ".pkl", ".hdf5", ".h5", ".csv", ".tsv", ".xlsx", ".skewpack"),
+)
 
 
 def register(commands: Commands) -> None:
@@ -25,6 +32,13 @@ def register(commands: Commands) -> None:
     fetch = add_command(commands, "fetch", "Download a Hugging Face model into the library.")
     fetch.add_argument("id", nargs="?", help="its id on Hugging Face (default: MiniLM's)")
     fetch.set_defaults(run=_fetch)
+    add = add_command(commands, "add", "Add a model's file, folder or pack to the library.")
+    add.add_argument("path", type=Path, metavar="PATH")
+    add.set_defaults(run=_add)
+    pack = add_command(commands, "pack", "Write a model as one file, to carry to another computer.")
+    pack.add_argument("encoder", metavar="E", help="a library name, a file, a folder or an id")
+    pack.add_argument("--out", type=Path, required=True, metavar="F")
+    pack.set_defaults(run=_pack)
 
 
 def add_encoder_options(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +46,14 @@ def add_encoder_options(parser: argparse.ArgumentParser) -> None:
     add("--pooling", choices=POOLINGS, help="default: the model's own, else mean")
     add("--layer", type=int, metavar="N", help="0 is the embeddings (default: the top)")
     add("--preset", choices=PRESETS, help="encode as a paper did")
+    add(
+        "--option",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="what a model's files cannot say, such as vectors=FILE for InferSent",
+    )
+    add("--allow-program", action="store_true", help="run a model that is a program (SavedModel)")
     add("--no-cache", action="store_true", help="neither read nor write the cache of vectors")
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
 
@@ -41,11 +63,22 @@ def open_encoder(options: argparse.Namespace) -> OpenEncoder:
     if options.preset and (options.pooling or options.layer is not None):
         raise EncoderError("--preset sets the pooling and the layer, so neither can go with it.")
     cache_folder = None if options.no_cache else home_folder() / "cache"
-    return OpenEncoder(device=options.device, cache_folder=cache_folder)
+    agreements = Agreements(home_folder(), to_all=options.allow_program)
+    return OpenEncoder(device=options.device, cache_folder=cache_folder, agreements=agreements)
 
 
 def with_settings(entry: EncoderEntry, options: argparse.Namespace) -> EncoderEntry:
-    """What was chosen in the window does not apply, so a command always means the same."""
+    """The window's pooling, layer and preset do not apply, so a command always means the same."""
+    for option in options.option:
+        key, _, value = option.partition("=")
+        choices = {choice.key: choice for choice in FAMILIES[entry.family].choices(entry)}
+        if key not in choices:
+            remedy = f"It has {quoted(list(choices))}." if choices else ""
+            raise EncoderError(f"{entry.name} has no option “{key}”.", remedy=remedy)
+        is_file = value and not choices[key].values
+        entry = entry.with_option(
+            key, str(Path(value).expanduser().absolute()) if is_file else value
+        )
     pooling, preset = options.pooling or "", options.preset or ""
     return replace(entry, pooling=pooling, layer=options.layer, preset=preset)
 
@@ -54,6 +87,8 @@ def find_encoder(name: str | None, library: Library) -> Job[EncoderEntry]:
     """Take a name as a path, else a library name, else a Hugging Face id; None is the default."""
     path = Path(name or "").expanduser()
     if name and path.exists():
+        if is_pack(path):
+            return (yield from add_to_library(path, library))
         return (yield from describe(path))
     if entry := library.default() if name is None else library.find(name):
         return (yield from library.fetch(entry.hub_id)) if entry.hub_id else entry
@@ -95,8 +130,25 @@ def _list(options: argparse.Namespace) -> None:
 
 def _fetch(options: argparse.Namespace) -> None:
     library = Library(home_folder())
-    entry = run_with_progress(library.fetch(options.id or library.default().hub_id))
+    listed = library.find(options.id) if options.id else library.default()
+    _say_ready(run_with_progress(library.fetch((listed and listed.hub_id) or options.id)), options)
+
+
+def _add(options: argparse.Namespace) -> None:
+    _say_ready(run_with_progress(add_to_library(options.path, Library(home_folder()))), options)
+
+
+def _pack(options: argparse.Namespace) -> None:
+    entry = run_with_progress(find_encoder(options.encoder, Library(home_folder())))
+    path = run_with_progress(pack_model(entry, options.out))
+    if options.json:
+        print_json({"name": entry.name, "path": str(path)})
+    else:
+        print(f"{entry.name} is packed in {path}")
+
+
+def _say_ready(entry: EncoderEntry, options: argparse.Namespace) -> None:
     if options.json:
         print_json({"name": entry.name, "path": str(entry.path)})
     else:
-        print(f"{entry.name} is ready, in {entry.path}")
+        print(f"{entry.name} is in the library, at {entry.path}")

@@ -1,7 +1,7 @@
 """A Hugging Face encoder that takes what it can from the cache and runs the model for the rest."""
 
 import json
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.encoders.cache import KEYS_PER_QUERY, key_of
+from engine.encoders.device import GpuFullError
 from engine.encoders.model_source import ModelSource
 from engine.encoders.neighbours import closeness
 from engine.encoders.protocol import (
@@ -31,7 +32,7 @@ _FRAME = "This is "
 
 
 class _OtherDeviceError(Exception):
-    """The model did not load where the cache says that it last ran."""
+    """The model did not load where the cache says that it last ran, or had to leave the GPU."""
 
 
 def _stored(reading: Reading) -> bytes:
@@ -159,7 +160,7 @@ class CachedEncoder:
                 matrices.of(recipe.view),
                 readings,
                 replace(origin, pooling=recipe.pooling, layer=recipe.layer, preset=recipe.preset),
-                tuple(recipe.warnings()),
+                (*recipe.warnings(), *self.source.warnings),
             )
             for recipe in recipes
         ]
@@ -197,10 +198,19 @@ class CachedEncoder:
             raise _OtherDeviceError
         views = [view for view in prefixes if matrices.missing[view]]
         new = [ids for ids in matrices.rows if any(ids in matrices.missing[v] for v in views)]
-        done = 0
-        for batch in model.batches(new, self.batch_tokens):
-            step = Progress("Encoding texts", done, len(new), device=facts.device)
-            vectors = yield from model.embed(batch, views, step, in_context=how.in_context)
+        done, batches = 0, deque(model.batches(new, self.batch_tokens))
+        while batches:
+            batch = batches.popleft()
+            step = Progress("Encoding texts", done, len(new), device=model.device.status)
+            try:
+                vectors = yield from model.embed(batch, views, step, in_context=how.in_context)
+            except GpuFullError:
+                if len(batch) == 1:
+                    self.source.leave_gpu()
+                    raise _OtherDeviceError from None
+                left = [ids for some in (batch, *batches) for ids in some]
+                batches = deque(model.batches(left, sum(map(len, batch)) // 2))
+                continue
             values = {}
             for view in views:
                 for ids, vector in zip(batch, vectors[view], strict=True):

@@ -1,9 +1,25 @@
 """Choosing where a model runs."""
 
 import re
-from dataclasses import dataclass
+import shutil
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache
 
-from engine.errors import EncoderError
+from engine.errors import EncoderError, first_line
+from engine.imports import import_libraries
+from engine.jobs import Job
+
+REQUESTS = {
+    "auto": "Automatic",
+    "cpu": "CPU",
+    "cuda": "NVIDIA GPU (CUDA)",
+    "mps": "Apple GPU (MPS)",
+}
+
+
+class GpuFullError(EncoderError):
+    """The GPU's memory ran out."""
 
 
 @dataclass(frozen=True)
@@ -18,8 +34,15 @@ class Device:
     def status(self) -> str:
         return f"{self.label} ({self.reason})" if self.reason else self.label
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if self != CPU_FOR_MEMORY:
+            return ()
+        return ("The GPU ran out of memory, so the model ran on the CPU.",)
+
 
 CPU = Device("cpu", "CPU")
+CPU_FOR_MEMORY = replace(CPU, reason="the GPU ran out of memory")
 
 
 def require_known(request: str) -> None:
@@ -29,22 +52,78 @@ def require_known(request: str) -> None:
         )
 
 
+def _has_nvidia_driver() -> bool:
+    return bool(shutil.which("nvidia-smi"))
+
+
+def _tried(device: Device) -> Device | str:
+    """A GPU that torch lists may still be too old for its kernels, or held by another program."""
+    import torch
+
+    try:
+        ones = torch.ones(2, 2, device=device.id)
+        (ones @ ones).cpu()
+    except RuntimeError as error:
+        return f"the GPU cannot be used: {first_line(error).rstrip('.')}"
+    return device
+
+
+@cache
+def _cuda_complaint() -> str:
+    """Torch says why it sees no GPU in a warning, and only the first time that it is asked."""
+    import torch
+
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        torch.cuda.is_available()
+    return re.split(r"\. | \(Triggered", str(said[0].message))[0] if said else ""
+
+
+def _cuda(number: int) -> Device | str:
+    """Return the GPU, or why it cannot be used, which is empty if there is none."""
+    import torch
+
+    complaint = _cuda_complaint()
+    if not torch.cuda.is_available():
+        if not _has_nvidia_driver():
+            return ""
+        if torch.version.cuda is None:
+            return "this build of PyTorch cannot use the NVIDIA GPU"
+        return f"the GPU cannot be used: {complaint or 'its driver shows none to PyTorch'}"
+    if number >= torch.cuda.device_count():
+        return f"there is no GPU number {number}"
+    # TF32 keeps 10 bits of a number. cuDNN uses it by default in convolutions and LSTMs.
+    torch.backends.cudnn.allow_tf32 = False
+    return _tried(Device(f"cuda:{number}", f"GPU ({torch.cuda.get_device_name(number)})"))
+
+
+def _mps() -> Device | str:
+    import torch
+
+    if torch.backends.mps.is_available():
+        return _tried(Device("mps", "GPU (Apple)"))
+    return "this Mac or its macOS is too old for MPS" if torch.backends.mps.is_built() else ""
+
+
 def choose_device(request: str) -> Device:
-    """Return the device asked for; "auto" is a GPU if there is one, else the CPU."""
+    """Return the device asked for; "auto" is a GPU if one works, else the CPU."""
     require_known(request)
     if request == "cpu":
         return CPU
-    import torch
-
-    if request != "mps" and torch.cuda.is_available():
-        number = int(request.partition(":")[2] or 0)
-        if number < torch.cuda.device_count():
-            return Device(f"cuda:{number}", f"GPU ({torch.cuda.get_device_name(number)})")
-    if request in ("auto", "mps") and torch.backends.mps.is_available():
-        return Device("mps", "GPU (Apple)")
+    found = _mps() if request == "mps" else _cuda(int(request.partition(":")[2] or 0))
+    if request == "auto" and not found:
+        found = _mps()
+    if isinstance(found, Device):
+        return found
     if request == "auto":
-        return CPU
+        return replace(CPU, reason=found)
     raise EncoderError(
-        f"The device “{request}” is not available to PyTorch on this computer.",
-        remedy="Use auto or cpu.",
+        f"The device “{request}” is not available: {found or 'this computer has no such GPU'}.",
+        remedy="Choose the automatic device or the CPU.",
     )
+
+
+def find_device(request: str) -> Job[Device]:
+    if request != "cpu":
+        yield from import_libraries("engine.encoders.runner")
+    return choose_device(request)

@@ -1,14 +1,29 @@
 """The register of encoder families, and the one encoder that is kept in memory."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
-from engine.encoders import hugging_face, word_vectors
+from engine.encoders import (
+    elmo,
+    embedding_table,
+    gensen,
+    hugging_face,
+    infersent,
+    onnx_strings,
+    onnx_text,
+    saved_model,
+    word_vectors,
+)
+from engine.encoders.agreements import Agreements
 from engine.encoders.cache import MAX_BYTES, Cache
+from engine.encoders.model_card import with_card
 from engine.encoders.protocol import (
     PRESETS,
+    Choice,
     Encoder,
     EncoderEntry,
     Encoding,
@@ -17,14 +32,24 @@ from engine.encoders.protocol import (
     Variants,
 )
 from engine.encoders.stamps import Watch, watch
-from engine.errors import EncoderError, first_line
+from engine.errors import AuditError, EncoderError, first_line
 from engine.jobs import Job, Progress
 
 # The first family to claim a path opens it. The last two claim every folder and every file.
 FAMILIES: dict[str, Family] = {
+    elmo.FAMILY: elmo,
+    infersent.FAMILY: infersent,
+    gensen.FAMILY: gensen,
+    onnx_strings.FAMILY: onnx_strings,
+    onnx_text.FAMILY: onnx_text,
+    saved_model.FAMILY: saved_model,
+    embedding_table.FAMILY: embedding_table,
     hugging_face.FAMILY: hugging_face,
     word_vectors.FAMILY: word_vectors,
 }
+
+
+T = TypeVar("T")
 
 
 def _require_present(path: Path) -> None:
@@ -53,13 +78,55 @@ def describe(path: Path) -> Job[EncoderEntry]:
         _require_present(path)
         for family in FAMILIES.values():
             if family.claims(path):
-                return family.describe(path)
+                return with_card(replace(family.describe(path), is_folder=path.is_dir()))
     raise EncoderError(f"{path} is neither an ordinary file nor a folder.")
 
 
-class OpenEncoder:
-    """Keeps the last encoder open until its files change. For one thread at a time.
+def is_claimed(path: Path) -> bool:
+    """Say whether a family knows this path for its own, and does not just take what is left."""
+    families = list(FAMILIES.values())[:-2]
+    with suppress(OSError, AuditError):
+        return any(family.claims(path) for family in families)
+    return False
 
+
+def open_choices(entry: EncoderEntry) -> list[Choice]:
+    """Return the choices that must be answered, or answered again because a file has gone."""
+
+    def is_open(choice: Choice) -> bool:
+        if not (answer := entry.option(choice.key)):
+            return choice.required
+        if choice.values:
+            return answer not in dict(choice.values)
+        return not replace(entry, path=Path(answer)).is_present
+
+    return list(filter(is_open, FAMILIES[entry.family].choices(entry)))
+
+
+def require_ready(entry: EncoderEntry) -> None:
+    _require_present(entry.path)
+    for choice in open_choices(entry):
+        answer, values = entry.option(choice.key), [value for value, _ in choice.values]
+        fault = f"“{answer}” is not {'among them' if values else 'there'}" if answer else ""
+        raise EncoderError(
+            f"{entry.name} needs its “{choice.label}” to be chosen{f': {fault}' * bool(fault)}. "
+            f"{choice.about}",
+            remedy="Choose on the Encoders tab, or with "
+            f"--option {choice.key}={'|'.join(values[:8]) or 'FILE'}.",
+        )
+
+
+@dataclass(frozen=True)
+class _Held:
+    key: object
+    model: Any
+    files: Watch
+
+
+class OpenEncoder:
+    """Keeps one model open, the last, until its files change. For one thread at a time.
+
+    `device` is a request such as "auto". Any thread may set it, for the next job to heed.
     With no `cache_folder`, nothing is read from or written to the cache of vectors.
     """
 
@@ -69,10 +136,12 @@ class OpenEncoder:
         device: str = "auto",
         cache_folder: Path | None = None,
         cache_bytes: int = MAX_BYTES,
+        agreements: Agreements | None = None,
     ) -> None:
-        self._device, self._cache = device, Cache(cache_folder, max_bytes=cache_bytes)
-        self._open: tuple[Encoder, Watch] | None = None
-        self._fingerprints: dict[Path, tuple[str, Watch]] = {}
+        self.device, self._cache = device, Cache(cache_folder, max_bytes=cache_bytes)
+        self._agreements = agreements or Agreements()
+        self._held: _Held | None = None
+        self._fingerprints: dict[object, tuple[str, Watch]] = {}
 
     def encode(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Encoding]:
         """Encode distinct texts with the entry's settings."""
@@ -81,7 +150,9 @@ class OpenEncoder:
             job = encoder.encode(
                 texts, pooling=entry.pooling, layer=entry.layer, preset=entry.preset
             )
-            return (yield from job)
+            encoding = yield from job
+        caveat = FAMILIES[entry.family].TRAITS.caveat
+        return replace(encoding, warnings=(*encoding.warnings, caveat)) if caveat else encoding
 
     def variants(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Variants]:
         """Encode distinct texts under every pooling and at every layer, in one forward pass."""
@@ -114,24 +185,40 @@ class OpenEncoder:
         """Return what a result would record of the entry's files now, without opening the model."""
         family = FAMILIES[entry.family]
         with _reading(entry.path):
+            require_ready(entry)
             files = family.files(entry)
-            known = self._fingerprints.get(entry.path)
+            known = self._fingerprints.get((entry.path, entry.options))
             if not (known and (yield from known[1].unchanged(files))):
                 seen = yield from watch(files)
                 known = (yield from family.fingerprint(entry, self._cache)), seen
-                self._fingerprints[entry.path] = known
+                self._fingerprints[entry.path, entry.options] = known
         return known[0]
 
     def open(self, entry: EncoderEntry) -> Job[Encoder]:
         if entry.preset not in ("", *PRESETS):
             raise EncoderError(f"There is no preset called “{entry.preset}”.")
-        family = FAMILIES[entry.family]
+        load = FAMILIES[entry.family].load
+        return self.hold(entry, "encoder", lambda d: load(entry, device=d, cache=self._cache))
+
+    def hold(self, entry: EncoderEntry, use: str, load: Callable[[str], Job[T]]) -> Job[T]:
+        """Return the entry's model as `load(device)` opens it for this use, in place of any other.
+
+        Keep no reference to it past the next call, or two models will be in memory.
+        """
+        family, device = FAMILIES[entry.family], self.device
+        key = (use, entry.path, entry.options, device)
         with _reading(entry.path):
-            _require_present(entry.path)
+            require_ready(entry)
+            if family.TRAITS.is_program:
+                self._agreements.require(entry, (yield from self.fingerprint(entry)))
             files = family.files(entry)
-            if self._open is None or not (yield from self._open[1].unchanged(files)):
-                self._open = None  # free its memory before the next one needs it
+            same = self._held and self._held.key == key
+            if self._held is None or not same or not (yield from self._held.files.unchanged(files)):
+                self.release()
                 seen = yield from watch(files)
-                encoder = yield from family.load(entry, device=self._device, cache=self._cache)
-                self._open = encoder, seen
-        return self._open[0]
+                self._held = _Held(key, (yield from load(device)), seen)
+        return self._held.model
+
+    def release(self) -> None:
+        """Free the open model's memory, before something else needs it."""
+        self._held = None

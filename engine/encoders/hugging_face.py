@@ -1,6 +1,7 @@
 """The family of Hugging Face encoders and decoders. Torch is imported only to run one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from engine.encoders.cache import Cache
@@ -9,9 +10,12 @@ from engine.encoders.model_folder import read_folder
 from engine.encoders.model_source import ModelSource
 from engine.encoders.protocol import POOLINGS, Choice, Encoder, EncoderEntry, Traits
 from engine.encoders.stamps import fingerprint_of, watch
+from engine.errors import EncoderError
 from engine.jobs import Job
+from engine.report.wording import shortened
 
 FAMILY = "hugging-face"
+_NO_PROMPT = "none"
 TRAITS = Traits(
     "A model gives a vector for each token; pooling makes one for the whole text. Results can "
     "depend on it, so use the pooling that the model is used with.",
@@ -49,7 +53,14 @@ def describe(path: Path) -> EncoderEntry:
 
 
 def choices(entry: EncoderEntry) -> Sequence[Choice]:
-    return ()
+    try:
+        prompts = read_folder(entry.path).prompts
+    except (EncoderError, OSError):
+        return ()
+    values = [(name, f"{name}: “{shortened(text, 30)}”") for name, text in prompts.items()]
+    about = "The model's makers put one of these before each text, depending on its use."
+    choice = Choice("prompt", "Prompt", about, (*values, (_NO_PROMPT, "None")), required=False)
+    return [choice] if prompts else []
 
 
 def files(entry: EncoderEntry) -> Sequence[Path]:
@@ -62,6 +73,8 @@ def fingerprint(entry: EncoderEntry, cache: Cache) -> Job[str]:
 
 def load(entry: EncoderEntry, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
     folder, cache = read_folder(entry.path), cache or Cache(None)
+    if name := entry.option("prompt"):
+        folder = replace(folder, prompt=folder.prompts.get(name, ""))
     seen = yield from watch(folder.files)
     content = seen.content or (yield from fingerprint_of(folder.files, cache))
     return CachedEncoder(ModelSource(folder, content, seen, device, cache))

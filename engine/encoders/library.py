@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from engine.encoders import hugging_face
-from engine.encoders.download import download
-from engine.encoders.families import FAMILIES, describe
+from engine.encoders.agreements import Agreements
+from engine.encoders.download import download, is_hub_id
+from engine.encoders.families import FAMILIES, OpenEncoder, describe, open_choices
 from engine.encoders.model_folder import read_folder
 from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
 from engine.encoders.recipe import require_layer
@@ -20,6 +21,7 @@ from engine.files.stored import damaged, read_stored, write_stored
 from engine.jobs import Job, Progress
 
 FORMAT = 1
+_HOME = "{home}/"
 
 
 @cache
@@ -39,7 +41,10 @@ def _has_known_settings(entry: EncoderEntry) -> bool:
 
 
 def _entry(row: dict[str, Any], home: Path) -> EncoderEntry:
-    options = tuple((str(key), str(value)) for key, value in row.get("options", ()))
+    options = tuple(
+        (str(key), str(home / value.removeprefix(_HOME)) if value.startswith(_HOME) else value)
+        for key, value in row.get("options", ())
+    )
     return EncoderEntry(**{**row, "path": home / row["path"], "options": options})
 
 
@@ -51,28 +56,75 @@ def _with_layers(entry: EncoderEntry) -> EncoderEntry:
     return entry
 
 
+def _in_place_of(known: EncoderEntry, found: EncoderEntry) -> EncoderEntry:
+    """Return what was found in the files, with the name and the settings that the user knows."""
+    merged = replace(
+        found,
+        name=known.name,
+        pooling=known.pooling,
+        # The files may now hold a model with fewer layers.
+        layer=known.layer if (known.layer or 0) <= found.n_layers else None,
+        preset=known.preset,
+        hub_id=known.hub_id,
+        packed=known.packed,
+        licence=known.licence or found.licence,
+        language=known.language or found.language,
+        source=known.source,
+        options=tuple(sorted({**dict(found.options), **dict(known.options)}.items())),
+    )
+    for choice in open_choices(merged):
+        merged = merged.with_option(choice.key, found.option(choice.key))
+    return merged
+
+
 class Library:
     """Every change starts from the file as it is then, so two copies of the app can share it."""
 
     def __init__(self, home: Path) -> None:
         self._home = home
         self._file = home / "library.json"
+        self.models = home / "models"
+        self.agreements = Agreements(home)
 
-    def _folder_for(self, hub_id: str) -> Path:
-        return self._home / "models" / hub_id.replace("/", "--")
+    def folder_for(self, hub_id: str) -> Path:
+        return self.models / hub_id.replace("/", "--")
+
+    def own_folder(self, entry: EncoderEntry) -> Path | None:
+        """Return the folder that the app downloaded or unpacked the model into, if it did."""
+        if not (entry.hub_id or entry.packed) or self.models not in entry.path.parents:
+            return None
+        name = entry.path.relative_to(self.models).parts[0]
+        return None if name == ".." else self.models / name
 
     def catalogue(self) -> list[EncoderEntry]:
         return [
-            EncoderEntry(family=hugging_face.FAMILY, path=self._folder_for(row["hub_id"]), **row)
+            EncoderEntry(
+                family=hugging_face.FAMILY,
+                path=self.folder_for(row["hub_id"]),
+                **{key: value for key, value in row.items() if key != "good_for"},
+            )
             for row in _catalogue()
         ]
+
+    @staticmethod
+    def good_for(hub_id: str) -> str:
+        return next((row["good_for"] for row in _catalogue() if row["hub_id"] == hub_id), "")
+
+    def interrupted(self) -> list[str]:
+        """Return the ids of downloads that stopped part-way. Fetching one again goes on with it."""
+        names = (folder.stem.replace("--", "/") for folder in self.models.glob("*.incomplete"))
+        return sorted(filter(is_hub_id, names))
+
+    def discard_interrupted(self, hub_id: str) -> Job[None]:
+        yield Progress(f"Deleting what was downloaded of {hub_id}")
+        shutil.rmtree(f"{self.folder_for(hub_id)}.incomplete", ignore_errors=True)
 
     def _stored(self) -> list[EncoderEntry]:
         rows = read_stored(self._file, FORMAT).get("encoders", [])
         try:
             # Downloads are stored relative to the home folder, so that it can be moved.
             entries = [_entry(row, self._home) for row in rows]
-        except (TypeError, KeyError, ValueError) as error:
+        except (TypeError, KeyError, ValueError, AttributeError) as error:
             raise damaged(self._file, f"an entry cannot be read ({error})") from error
         for entry in entries:
             if not _has_known_settings(entry):
@@ -80,8 +132,8 @@ class Library:
         return entries
 
     def entries(self) -> list[EncoderEntry]:
-        """Return the catalogue's models, downloaded or not, then the user's."""
-        by_name = {entry.name: entry for entry in (*self.catalogue(), *self._stored())}
+        """Return the default model, downloaded or not, then the user's."""
+        by_name = {entry.name: entry for entry in (self.catalogue()[0], *self._stored())}
         return [_with_layers(entry) for entry in by_name.values()]
 
     def default(self) -> EncoderEntry:
@@ -89,13 +141,18 @@ class Library:
 
     def find(self, name_or_id: str) -> EncoderEntry | None:
         wanted = name_or_id.casefold()
-        matches = (e for e in self.entries() if wanted in (e.name.casefold(), e.hub_id.casefold()))
+        entries = (*self.entries(), *self.catalogue())
+        matches = (e for e in entries if wanted in (e.name.casefold(), e.hub_id.casefold()))
         return next(matches, None) if wanted else None
 
     def _write(self, entries: list[EncoderEntry]) -> None:
+        def relative(text: str, prefix: str) -> str:
+            inside = self.models in Path(text).parents
+            return prefix + Path(text).relative_to(self._home).as_posix() if inside else text
+
         def row(entry: EncoderEntry) -> dict[str, Any]:
-            path = entry.path.relative_to(self._home).as_posix() if entry.hub_id else entry.path
-            return {**asdict(entry), "path": str(path)}
+            options = [(key, relative(value, _HOME)) for key, value in entry.options]
+            return {**asdict(entry), "path": relative(str(entry.path), ""), "options": options}
 
         write_stored(self._file, FORMAT, {"encoders": [row(entry) for entry in entries]})
 
@@ -111,16 +168,7 @@ class Library:
         """Store a new model under a name of its own. A known path keeps its name and settings."""
         entries = self.entries()
         if known := next((other for other in entries if other.path == entry.path), None):
-            entry = replace(
-                entry,
-                name=known.name,
-                pooling=known.pooling,
-                # The files may now hold a model with fewer layers.
-                layer=known.layer if (known.layer or 0) <= entry.n_layers else None,
-                preset=known.preset,
-                hub_id=known.hub_id,
-                licence=known.licence,
-            )
+            entry = _in_place_of(known, entry)
         else:
             taken = {other.name.casefold() for other in entries}
             names = (entry.name, *(f"{entry.name} ({n})" for n in range(2, len(taken) + 3)))
@@ -132,25 +180,53 @@ class Library:
         self._write([other for other in self._stored() if other.name != name])
 
     def remove(self, entry: EncoderEntry) -> Job[None]:
-        """Forget a model. Its files are deleted only if the app downloaded them."""
+        """Forget a model. Its files are deleted only if the app put them there."""
         yield Progress(f"Removing {entry.name}")
         self.forget(entry.name)
-        if entry.hub_id and entry.path.parent == self._home / "models" and entry.path.exists():
+        if (folder := self.own_folder(entry)) and folder.exists():
             try:
-                shutil.rmtree(entry.path)
+                shutil.rmtree(folder)
             except OSError as error:
-                raise FileError(f"{entry.path} cannot be deleted: {first_line(error)}") from error
+                raise FileError(f"{folder} cannot be deleted: {first_line(error)}") from error
 
     def add_path(self, path: Path) -> Job[EncoderEntry]:
         return self.add((yield from describe(path)))
 
+    def find_again(self, entry: EncoderEntry, path: Path) -> Job[EncoderEntry]:
+        """Point an entry at its new place. Results made with other content go out of date."""
+        found = yield from describe(path)
+        if (found.family, found.kind) != (entry.family, entry.kind):
+            raise EncoderError(
+                f"{path} is not {entry.name}: it holds “{found.kind}”, not “{entry.kind}”.",
+                remedy="To use it all the same, add it as a new model.",
+            )
+        # Files that the user keeps are not the app's to delete.
+        theirs = replace(entry, hub_id="", packed="", source=source_of(entry))
+        self.put(moved := _in_place_of(theirs, found))
+        return moved
+
     def fetch(self, hub_id: str) -> Job[EncoderEntry]:
         """Return the model of this Hugging Face id, downloading it unless the library has it."""
-        known = next((e for e in self.entries() if e.hub_id.casefold() == hub_id.casefold()), None)
+        known, listed = (
+            next((e for e in entries if e.hub_id.casefold() == hub_id.casefold()), None)
+            for entries in (self.entries(), self.catalogue())
+        )
         if known and known.path.exists():
             return known
-        folder = known.path if known else self._folder_for(hub_id)
-        if not folder.exists():
+        hub_id = next((each.hub_id for each in (known, listed) if each), hub_id)
+        if not (folder := self.folder_for(hub_id)).exists():
             yield from download(hub_id, folder)
-        entry = yield from describe(folder)
-        return self.add(replace(entry, name=hub_id.rsplit("/", 1)[-1], hub_id=hub_id))
+        entry = replace(
+            (yield from describe(folder)), name=hub_id.rsplit("/", 1)[-1], hub_id=hub_id
+        )
+        return self.add(_in_place_of(listed, entry) if listed else entry)
+
+
+def agree_to(entry: EncoderEntry, library: Library, slot: OpenEncoder) -> Job[EncoderEntry]:
+    """Record that the user lets this model, as its files are now, run its code."""
+    library.agreements.give(entry, (yield from slot.fingerprint(entry)))
+    return entry
+
+
+def source_of(entry: EncoderEntry) -> str:
+    return f"Hugging Face: {entry.hub_id}" if entry.hub_id else entry.source

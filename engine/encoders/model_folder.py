@@ -1,10 +1,11 @@
 """What a Hugging Face folder holds, read from its JSON files without importing torch."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from engine.encoders.weight_files import is_cut_short
 from engine.errors import EncoderError
 from engine.files.signatures import foreign_format
 
@@ -37,6 +38,9 @@ SETTINGS_FILES = (
     "modules.json",
     "sentence_bert_config.json",
     "config_sentence_transformers.json",
+    "generation_config.json",
+    "chat_template.jinja",
+    "chat_template.json",
 )
 # sentence-transformers' old flags and its newer names, in the order in which it joins them.
 # Dividing by the root of the length, not the length, changes no cosine but does change what a
@@ -56,7 +60,7 @@ class ModelFolder:
     """`pooling` is the model's own, several joined by "+", or else "mean".
 
     `heads` are what a sentence-transformers model applies after it: a dense layer's folder, or
-    None for scaling to unit length.
+    None for scaling to unit length. `prompt` is the one in use, of its `prompts` by name.
     """
 
     path: Path
@@ -67,6 +71,8 @@ class ModelFolder:
     prompt: str = ""
     lower_case: bool = False
     max_tokens: int | None = None
+    prompts: dict[str, str] = field(default_factory=dict)
+    pools_prompt: bool = True
 
     def setting(self, *names: str) -> object:
         return next((self.config[name] for name in names if name in self.config), None)
@@ -83,8 +89,11 @@ def read_json(path: Path, expected: type = dict) -> Any:
     """Return a settings file's content, which is empty if there is no such file."""
     if not path.is_file():
         return expected()
+    data = path.read_bytes()
+    if (found := foreign_format(data[:256])) and found.failed_download:
+        raise EncoderError(f"{path} is {found.name}.", remedy=found.remedy)
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise EncoderError(
             f"{path} is damaged: {error}.", remedy="Copy the model again."
@@ -114,7 +123,12 @@ def _weight_files(folder: Path) -> list[Path]:
             found = foreign_format(file.read(256))
         if found and found.failed_download:
             raise EncoderError(f"{path} is {found.name}.", remedy=found.remedy)
-    return weights
+        if is_cut_short(path):
+            raise EncoderError(
+                f"{path} is cut short, probably by a download or a copy that did not finish.",
+                remedy="Download or copy it again.",
+            )
+    return [first, *weights] if is_index else weights
 
 
 def _own_pooling(folder: Path) -> str:
@@ -137,6 +151,7 @@ def read_folder(path: Path) -> ModelFolder:
     """Check that a folder holds a whole model, or raise what it lacks."""
     root, pooling, extra_files = path, "mean", []
     heads: list[Path | None] = []
+    pools_prompt = True
     for module in read_json(path / "modules.json", list):
         if not isinstance(module, dict):
             raise EncoderError(f"{path / 'modules.json'} does not list a model's modules.")
@@ -145,6 +160,7 @@ def read_folder(path: Path) -> ModelFolder:
             root = place
         elif kind == "Pooling":
             pooling = _own_pooling(place)
+            pools_prompt = bool(read_json(place / "config.json").get("include_prompt", True))
             extra_files.append(place / "config.json")
         elif kind == "Dense":
             heads.append(place)
@@ -167,14 +183,17 @@ def read_folder(path: Path) -> ModelFolder:
         )
     named = [folder / name for folder in {path, root} for name in VOCABULARY_FILES + SETTINGS_FILES]
     settings = read_json(root / "sentence_bert_config.json")
-    prompts = read_json(path / "config_sentence_transformers.json")
+    about = read_json(path / "config_sentence_transformers.json")
+    prompts = {name: str(text) for name, text in (about.get("prompts") or {}).items() if text}
     return ModelFolder(
         path=root,
         config=config,
         files=tuple(sorted(file for file in {*named, *weights, *extra_files} if file.is_file())),
         pooling=pooling,
         heads=tuple(heads),
-        prompt=(prompts.get("prompts") or {}).get(prompts.get("default_prompt_name")) or "",
+        prompt=prompts.get(about.get("default_prompt_name"), ""),
+        prompts=prompts,
+        pools_prompt=pools_prompt,
         lower_case=bool(settings.get("do_lower_case")),
         max_tokens=settings.get("max_seq_length"),
     )

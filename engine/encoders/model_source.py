@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
 from engine.encoders.cache import Cache, key_of
+from engine.encoders.device import CPU_FOR_MEMORY, Device, GpuFullError, choose_device
 from engine.encoders.model_folder import ModelFolder
 from engine.encoders.protocol import versions_of
 from engine.encoders.recipe import RECIPE_VERSION, Facts
@@ -27,6 +28,7 @@ class ModelSource:
     device: str
     cache: Cache
     _model: "Transformer | None" = None
+    _instead: Device | None = None
 
     def key(self, *parts: object) -> bytes:
         """Return a cache key that holds for this content, this recipe and these libraries only."""
@@ -35,21 +37,37 @@ class ModelSource:
 
     def facts(self) -> Job[Facts]:
         key = self.key("facts", self.device)
-        if self._model is None and (known := self.cache.get([key])):
+        if self._model is None and not self._instead and (known := self.cache.get([key])):
             return Facts(*json.loads(known[key]))
         return (yield from self.model()).facts
 
     def model(self) -> Job["Transformer"]:
         if self._model is None:
             yield from import_libraries("engine.encoders.transformer")
+            from engine.encoders.runner import release_memory
             from engine.encoders.transformer import load_transformer
 
-            model = yield from load_transformer(self.folder, device=self.device)
+            model = None
+            while model is None:
+                try:
+                    device = self._instead or choose_device(self.device)
+                    model = yield from load_transformer(self.folder, device)
+                except GpuFullError:
+                    self.leave_gpu()
+            release_memory()
             if not (yield from self.watch.unchanged(self.folder.files)):
                 raise self._changed()
             self._model = model
             self.keep({})
         return self._model
+
+    def leave_gpu(self) -> None:
+        """Let the model go, to be loaded on the CPU when it is next needed."""
+        self._model, self._instead = None, CPU_FOR_MEMORY
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._instead.warnings if self._instead else ()
 
     def keep(self, values: dict[bytes, bytes]) -> None:
         """Cache what the loaded model gave. Its weights may be mapped from a file that changes."""

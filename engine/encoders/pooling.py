@@ -1,6 +1,7 @@
 """From a vector for each token to one for the text. Batches hold no padding, so no masks."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -10,8 +11,8 @@ from engine.encoders.model_folder import read_json
 from engine.errors import EncoderError
 
 
-def _weighted_mean(states: torch.Tensor) -> torch.Tensor:
-    weights = torch.arange(1, states.shape[1] + 1, dtype=states.dtype, device=states.device)
+def _weighted_mean(states: torch.Tensor, skipped: int) -> torch.Tensor:
+    weights = torch.arange(1, states.shape[1] + 1).to(states) + skipped
     return (states * weights[:, None]).sum(1) / weights.sum()
 
 
@@ -21,14 +22,15 @@ _POOL: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "last": lambda states: states[:, -1],
     "max": lambda states: states.amax(1),
     "root-mean": lambda states: states.sum(1) / states.shape[1] ** 0.5,
-    "weighted-mean": _weighted_mean,
 }
 _ACTIVATIONS = ("Identity", "Tanh", "ReLU", "GELU", "Sigmoid", "SiLU")
 
 
-def pool(states: torch.Tensor, pooling: str) -> torch.Tensor:
-    """Pool [texts, tokens, width] over tokens, special ones included."""
-    return torch.cat([_POOL[mode](states) for mode in pooling.split("+")], dim=1)
+def pool(states: torch.Tensor, pooling: str, skipped: int = 0) -> torch.Tensor:
+    """Pool [texts, tokens, width] over tokens, special ones included, but for the first few."""
+    ways = dict(_POOL)
+    ways["weighted-mean"] = partial(_weighted_mean, skipped=skipped)
+    return torch.cat([ways[mode](states[:, skipped:]) for mode in pooling.split("+")], dim=1)
 
 
 class _UnitLength(torch.nn.Module):

@@ -23,10 +23,15 @@ PRESETS = (MAY_2019,)
 
 @dataclass(frozen=True)
 class Text:
-    """A text to encode. `slots` are the character ranges of the word under test, if known."""
+    """A text to encode. `slots` are the character ranges of the word under test, if known.
+
+    `place` is a list's name and the text's position in it. It is set only for a recipe that carries
+    a model's state from text to text, the one case where a vector depends on other texts.
+    """
 
     text: str
     slots: tuple[tuple[int, int], ...] = ()
+    place: tuple[str, int] | None = None
 
     def in_slot(self, start: int, end: int) -> bool:
         return any(start < slot_end and slot_start < end for slot_start, slot_end in self.slots)
@@ -85,8 +90,8 @@ class EncoderEntry:
 
     `default_pooling` is empty for a family that offers no choice. `pooling` is the user's choice,
     empty for the default. `layer` counts from 0, the embeddings, to `n_layers`; None is the top.
-    A `preset` overrules both. `hub_id` is set for a model that the app downloaded and may delete.
-    `options` are the answers to its family's `choices`, by key.
+    A `preset` overrules both. The app may delete a model that it downloaded, which has a `hub_id`,
+    or that came `packed`. `options` are the answers to its family's `choices`, by key.
     """
 
     name: str
@@ -103,6 +108,9 @@ class EncoderEntry:
     layer: int | None = None
     preset: str = ""
     language: str = ""
+    source: str = ""
+    packed: str = ""  # the digest of its pack
+    is_folder: bool = False
     options: tuple[tuple[str, str], ...] = ()
 
     def option(self, key: str) -> str:
@@ -137,7 +145,7 @@ class Encoder(Protocol):
         layer: int | None = None,
         preset: str = "",
     ) -> Job[Encoding]:
-        """Encode distinct texts. A text's vector never depends on the others."""
+        """Encode distinct texts. A text's vector depends on others only through its `place`."""
 
     def variants(
         self,

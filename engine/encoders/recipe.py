@@ -31,11 +31,15 @@ class Input:
 
 @dataclass(frozen=True)
 class View:
-    """How tokens' states become a vector. `heads` are a sentence-transformers model's own."""
+    """How tokens' states become a vector. `heads` are a sentence-transformers model's own.
+
+    `unpooled` is a prompt whose tokens the model leaves out of its pooling.
+    """
 
     pooling: str
     layer: int
     heads: bool
+    unpooled: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,8 @@ class Recipe:
         layer = self.facts.n_layers if self.layer is None else self.layer
         # The heads were trained on the top layer under the model's own pooling, and fit no other.
         own = (self.pooling, layer, self.preset) == (self.folder.pooling, self.facts.n_layers, "")
-        return View(self.pooling, layer, own and bool(self.folder.heads))
+        unpooled = "" if self.folder.pools_prompt else self.input.prompt
+        return View(self.pooling, layer, own and bool(self.folder.heads), unpooled)
 
     def warnings(self) -> Iterator[str]:
         if self.pooling == "first" and self.facts.causal:

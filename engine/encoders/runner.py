@@ -1,17 +1,15 @@
 """Running torch modules in batches, and giving way when the GPU's memory runs out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 import torch
 
-from engine.encoders.device import CPU, Device
+from engine.encoders.device import CPU, CPU_FOR_MEMORY, Device
 from engine.jobs import Job, Progress
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
-_OUT_OF_MEMORY = "the GPU ran out of memory"
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -23,7 +21,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 class Runner:
-    """Keeps `modules` on `device`, which becomes the CPU if they do not fit or cannot run there."""
+    """Keeps `modules` on `device`, which becomes the CPU if they do not fit there."""
 
     def __init__(self, device: Device, *modules: torch.nn.Module) -> None:
         self.device, self._modules = device, modules
@@ -32,9 +30,7 @@ class Runner:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        if self.device.reason != _OUT_OF_MEMORY:
-            return ()
-        return ("The GPU ran out of memory, so the model ran on the CPU.",)
+        return self.device.warnings
 
     def _move(self) -> bool:
         for module in self._modules:
@@ -51,7 +47,7 @@ class Runner:
         return None  # outside the handler, whose traceback holds the tensors
 
     def fall_back(self) -> None:
-        self.device = replace(CPU, reason=_OUT_OF_MEMORY)
+        self.device = CPU_FOR_MEMORY
         self._move()
         release_memory()
 

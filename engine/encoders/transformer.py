@@ -1,106 +1,56 @@
 """Running a Hugging Face model. Importing this module imports torch and transformers."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoModel, PreTrainedModel
 
-from engine.encoders.device import Device, choose_device
+from engine.encoders.device import Device
 from engine.encoders.forward import Forward, Ids, LibraryForward, States
 from engine.encoders.model_folder import ModelFolder
 from engine.encoders.packed import may_pack, packed_forward
 from engine.encoders.pooling import load_heads, pool
+from engine.encoders.pretrained import (
+    load_tokenizer,
+    load_weights,
+    loading,
+    max_tokens,
+    require_weights,
+    running,
+)
 from engine.encoders.protocol import WORD_IN_CONTEXT
 from engine.encoders.reader import Reader
 from engine.encoders.recipe import Facts, Input, View
 from engine.encoders.vocabulary import Vocabulary, read_vocabulary
-from engine.errors import EncoderError, first_line
+from engine.errors import EncoderError
 from engine.jobs import Job, Progress
 
 _UNUSED_WEIGHTS = ("pooler.", "decoder.")
-_NEVER_ONLINE_NOR_FOREIGN_CODE = {"local_files_only": True, "trust_remote_code": False}
 
 
-def _load_weights(folder: ModelFolder) -> PreTrainedModel:
-    model, report = AutoModel.from_pretrained(
-        folder.path,
-        dtype=torch.float32,
-        weights_only=True,
-        output_loading_info=True,
-        **_NEVER_ONLINE_NOR_FOREIGN_CODE,
-    )
-    if model.main_input_name != "input_ids" or hasattr(model, "vision_model"):
-        raise EncoderError(
-            f"The model in {folder.path} ({model.config.model_type}) is not for text."
-        )
+def _load_encoder(folder: ModelFolder) -> PreTrainedModel:
+    model, absent = load_weights(AutoModel, folder)
     two_stacks = hasattr(model, "encoder") and hasattr(model, "decoder")
     unused = _UNUSED_WEIGHTS if two_stacks else _UNUSED_WEIGHTS[:1]
-    # transformers fills absent weights with random numbers, which would give a plausible d.
-    if absent := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
-        raise EncoderError(
-            f"The weights in {folder.path} do not fit its config.json: {len(absent)} are missing, "
-            f"such as {absent[0]}.",
-            remedy="Copy the model again.",
-        )
-    return (model.get_encoder() if two_stacks else model).eval().requires_grad_(False)
+    require_weights(folder, [key for key in absent if not key.startswith(unused)])
+    return model.get_encoder() if two_stacks else model
 
 
-def load_transformer(folder: ModelFolder, *, device: str) -> Job["Transformer"]:
-    transformers.logging.set_verbosity(transformers.logging.CRITICAL)
-    # Progress bars also crash a windowed build, which has no standard error.
-    transformers.logging.disable_progress_bar()
-    chosen = choose_device(device)
-    step = Progress("Loading the model", device=chosen.label)
-    model_type = folder.config.get("model_type")
-    if "auto_map" in folder.config and model_type not in transformers.CONFIG_MAPPING:
-        raise EncoderError(
-            f"The model in {folder.path} needs program code of its own, which Skewscope never runs."
-        )
-    try:
+def load_transformer(folder: ModelFolder, device: Device) -> Job["Transformer"]:
+    """Raises GpuFullError if the model does not fit on the device."""
+    step = Progress("Loading the model", device=device.status)
+    with loading(folder):
         yield step
-        model = _load_weights(folder).to(chosen.id)
+        model = _load_encoder(folder)
         yield step
-        tokenizer = AutoTokenizer.from_pretrained(folder.path, **_NEVER_ONLINE_NOR_FOREIGN_CODE)
-        heads = load_heads(folder.heads).to(chosen.id).requires_grad_(False)
-    except (EncoderError, MemoryError):
-        raise
-    except Exception as error:  # each of three libraries has its own errors for a damaged file
-        raise EncoderError(
-            f"The model in {folder.path} cannot be loaded: {first_line(error)}",
-            remedy="Check that its files are complete.",
-        ) from error
-    # Without its vocabulary file a tokenizer still loads, knowing only its special tokens.
-    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
-        raise EncoderError(
-            f"The tokenizer in {folder.path} has no vocabulary.",
-            remedy="It needs tokenizer.json or a vocabulary file such as vocab.txt.",
-        )
-    with _running(folder, chosen):
-        return (yield from _prepare(folder, model, tokenizer, heads, chosen))
-
-
-@contextmanager
-def _running(folder: ModelFolder, device: Device) -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, ValueError, TypeError, IndexError, AttributeError) as error:
-        message = f"{folder.path} failed on the {device.label}: {first_line(error)}"
-        raise EncoderError(message) from error
-
-
-def _max_tokens(folder: ModelFolder, model: PreTrainedModel, tokenizer: Any) -> int:
-    positions = getattr(model.config, "max_position_embeddings", None)
-    # RoBERTa and its kin spend the first positions on padding.
-    padding = getattr(getattr(model, "embeddings", None), "padding_idx", None)
-    if positions and padding is not None:
-        positions -= padding + 1
-    limits = (folder.max_tokens, tokenizer.model_max_length, positions, 8192)
-    return int(min(limit for limit in limits if limit and limit > 0))
+        tokenizer = load_tokenizer(folder)
+        heads = load_heads(folder.heads).requires_grad_(False)
+    with running(folder, device):
+        model, heads = model.to(device.id), heads.to(device.id)
+        return (yield from _prepare(folder, model, tokenizer, heads, device))
 
 
 def _probe(tokenizer: Any) -> list[Ids]:
@@ -124,7 +74,7 @@ def _prepare(
     heads: torch.nn.Module,
     device: Device,
 ) -> Job["Transformer"]:
-    step = Progress("Loading the model", device=device.label)
+    step = Progress("Loading the model", device=device.status)
     yield step
     n_layers = folder.n_layers or int(getattr(model.config, "num_hidden_layers", 0))
     forward: Forward = LibraryForward(model, n_layers)
@@ -135,7 +85,7 @@ def _prepare(
     if packable:
         yield step
         forward = packed_forward(model, probe, states) or forward
-    limit = _max_tokens(folder, model, tokenizer)
+    limit = max_tokens(folder, model, tokenizer)
     try:
         embeddings = model.get_input_embeddings().weight
     except (NotImplementedError, AttributeError):  # a model of characters has no such table
@@ -188,7 +138,7 @@ class Transformer:
         vectors: dict[View, np.ndarray] = {}
         layers = {view.layer for view in views}
         yield step
-        with _running(self.folder, self.device):
+        with running(self.folder, self.device):
             for layer, states in self.forward.layers(ids, layers):
                 vectors |= {v: self._pool(states, v, batch) for v in views if v.layer == layer}
                 # No pause after the last layer: a Cancel there would lose a finished batch.
@@ -201,10 +151,16 @@ class Transformer:
             )
         return vectors
 
+    def _prompt_length(self, prompt: str) -> int:
+        """Count a prompt's tokens with the special ones before it, but not the one after."""
+        ids = self.tokenizer(prompt)["input_ids"] if prompt else []
+        return len(ids) - (bool(ids) and ids[-1] in self.tokenizer.all_special_ids)
+
     def _pool(self, states: States, view: View, batch: Sequence[Ids]) -> np.ndarray:
         if view.pooling == WORD_IN_CONTEXT:
             texts = (text for run in states for text in run)
             pooled = torch.stack([text[key[-1]] for text, key in zip(texts, batch, strict=True)])
         else:
-            pooled = torch.cat([pool(run, view.pooling) for run in states])
+            skipped = self._prompt_length(view.unpooled)
+            pooled = torch.cat([pool(run, view.pooling, skipped) for run in states])
         return (self.heads(pooled) if view.heads else pooled).cpu().numpy()

@@ -13,6 +13,7 @@ class Settings:
     ticked_tests: list[str] = field(default_factory=list)
     ticked_encoders: list[str] = field(default_factory=list)
     theme: str = "system"
+    device: str = "auto"
     geometry: str = ""
     last_folder: str = ""
     recent_files: list[str] = field(default_factory=list)

@@ -4,11 +4,13 @@ import datetime
 import tomllib
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
+from pathlib import PureWindowsPath
 
 from engine import __version__
 from engine.audit import Cell
 from engine.document import Document
-from engine.encoders.protocol import Provenance
+from engine.encoders.library import source_of
+from engine.encoders.protocol import EncoderEntry, Provenance
 from engine.report.association_section import all_results, each_result, real_world
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.rba_section import rba_section
@@ -33,6 +35,19 @@ def _model_rows(name: str, source: Provenance) -> list[list[str]]:
     ]
 
 
+def entry_rows(entry: EncoderEntry, source: Provenance) -> list[list[str]]:
+    # A file is given by its name alone: the report leaves the computer, and folders name people.
+    options = ", ".join(f"{key}: {PureWindowsPath(value).name}" for key, value in entry.options)
+    facts = {
+        "Options": options,
+        "From": source_of(entry) or entry.path.name,
+        "Language": entry.language,
+        "Licence": entry.licence,
+    }
+    rows = _model_rows(f"{entry.name}: {entry.kind}", source)
+    return rows + [[name, value] for name, value in facts.items() if value]
+
+
 def provenance(document: Document) -> Iterator[list[list[str]]]:
     """Yield, for each model, what it takes to run it again."""
     audit = document.audit
@@ -42,8 +57,7 @@ def provenance(document: Document) -> Iterator[list[list[str]]]:
     )
     for name, source, seed in used:
         entry = entries[name]
-        origin = f"Hugging Face: {entry.hub_id}" if entry.hub_id else entry.path.name
-        yield [*_model_rows(f"{name}: {entry.kind}", source), ["From", origin], ["Seed", str(seed)]]
+        yield [*entry_rows(entry, source), ["Seed", str(seed)]]
     if document.wefat:
         yield _model_rows(f"{document.wefat.encoder}, for WEFAT", document.wefat.provenance)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import PureWindowsPath
 
 from PySide6.QtCore import QObject, Signal
 
@@ -40,7 +41,9 @@ class AuditRun(QObject):
         """Return the encoders whose settings in the library are not those of their results."""
 
         def settings(entry: EncoderEntry, preset: str) -> object:
-            return preset or (entry.pooling, entry.layer)
+            # A file's new place is no new setting: its content is checked with the model's.
+            options = [(key, PureWindowsPath(value).name) for key, value in entry.options]
+            return options, preset or (entry.pooling, entry.layer)
 
         return {
             used.name

@@ -7,11 +7,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from engine.encoders.library import Library
+from engine.encoders.families import FAMILIES, OpenEncoder, open_choices
+from engine.encoders.library import Library, agree_to, source_of
+from engine.encoders.packs import add_to_library
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import FileError
 from engine.jobs import Job
+from engine.report.wording import listed
 from engine.worker import Ticket, Worker
+
+READY = "Ready"
 
 
 class _Change(QUndoCommand):
@@ -37,10 +42,12 @@ class EncoderShelf(QObject):
     edited = Signal(str)
     failed = Signal(object)
 
-    def __init__(self, library: Library, worker: Worker, undo: QUndoStack, parent: QObject) -> None:
+    def __init__(
+        self, library: Library, slot: OpenEncoder, worker: Worker, undo: QUndoStack, parent: QObject
+    ) -> None:
         super().__init__(parent)
-        self._library, self._worker, self._undo = library, worker, undo
-        self.entries = {entry.name: entry for entry in library.catalogue()}
+        self.library, self._slot, self._worker, self._undo = library, slot, worker, undo
+        self.entries = {entry.name: entry for entry in library.catalogue()[:1]}
         self.ticked: set[str] = set()
 
     @property
@@ -49,12 +56,31 @@ class EncoderShelf(QObject):
 
     def refresh(self) -> None:
         try:
-            self.entries = {entry.name: entry for entry in self._library.entries()}
+            self.entries = {entry.name: entry for entry in self.library.entries()}
         except FileError as error:
             self.failed.emit(error)
         self.ticked &= set(self.entries)
         self.changed.emit()
         self.ticks_changed.emit()
+
+    def is_allowed(self, entry: EncoderEntry) -> bool:
+        try:
+            return not FAMILIES[entry.family].TRAITS.is_program or self.library.agreements.covers(
+                entry
+            )
+        except FileError:
+            return False
+
+    def state_of(self, entry: EncoderEntry) -> str:
+        if not entry.is_present:
+            return "Not downloaded" if entry.hub_id else "Not found: moved or deleted"
+        if wanted := open_choices(entry):
+            gone = any(entry.option(choice.key) for choice in wanted)
+            return f"{'Not found' if gone else 'To be chosen'}: {listed([c.label for c in wanted])}"
+        return READY if self.is_allowed(entry) else "Needs your permission to run"
+
+    def ready_entries(self) -> list[EncoderEntry]:
+        return [entry for entry in self.entries.values() if self.state_of(entry) == READY]
 
     def ticked_entries(self) -> list[EncoderEntry]:
         return [entry for entry in self.entries.values() if entry.name in self.ticked]
@@ -66,19 +92,21 @@ class EncoderShelf(QObject):
     def first_ready(self) -> EncoderEntry | None:
         """Return a model to use where the user has named none, a ticked one if possible."""
         entries = (*self.ticked_entries(), *self.entries.values())
-        return next((entry for entry in entries if entry.path.exists()), None)
+        return next((entry for entry in entries if self.state_of(entry) == READY), None)
 
     def change(self, entry: EncoderEntry) -> None:
-        if entry != self.entries[entry.name]:
-            self._undo.push(_Change(self, "setting", self.entries[entry.name], entry))
+        if entry != (before := self.entries[entry.name]):
+            if self.state_of(before) != READY and self.state_of(entry) == READY:
+                self.ticked.add(entry.name)
+            self._undo.push(_Change(self, "setting", before, entry))
 
     def put(self, name: str, entry: EncoderEntry | None) -> None:
         """Apply a change. Everything else goes through the undo stack."""
         try:
             if entry:
-                self._library.put(entry)
+                self.library.put(entry)
             else:
-                self._library.forget(name)
+                self.library.forget(name)
         except FileError as error:
             self.failed.emit(error)
         self.refresh()
@@ -89,23 +117,32 @@ class EncoderShelf(QObject):
         for entry in entries:
             if entry.name not in self.entries and entry.is_present:
                 try:
-                    self._library.add(replace(entry, hub_id=""))
+                    self.library.add(replace(entry, hub_id="", packed="", source=source_of(entry)))
                 except FileError as error:
                     self.failed.emit(error)
                 self.refresh()
 
     def add_path(self, path: Path) -> Ticket:
-        return self._add(self._library.add_path(path))
+        return self._add(add_to_library(path, self.library))
+
+    def find_again(self, entry: EncoderEntry, path: Path) -> Ticket:
+        return self._add(self.library.find_again(entry, path))
+
+    def allow(self, entry: EncoderEntry) -> Ticket:
+        return self._add(agree_to(entry, self.library, self._slot))
+
+    def discard_interrupted(self, hub_id: str) -> Ticket:
+        return self._worker.submit(self.library.discard_interrupted(hub_id))
 
     def fetch(self, hub_id: str) -> Ticket:
-        return self._add(self._library.fetch(hub_id))
+        return self._add(self.library.fetch(hub_id))
 
     def remove(self, entry: EncoderEntry) -> None:
-        if not entry.hub_id:
+        if not self.library.own_folder(entry):
             self._undo.push(_Change(self, "removal", entry, None))
             return
         self.ticked.discard(entry.name)
-        ticket = self._worker.submit(self._library.remove(entry))
+        ticket = self._worker.submit(self.library.remove(entry))
         ticket.failed.connect(self.failed)
         for ending in (ticket.done, ticket.failed):
             ending.connect(self.refresh)
@@ -117,6 +154,7 @@ class EncoderShelf(QObject):
         return ticket
 
     def _welcome(self, entry: EncoderEntry) -> None:
-        self.ticked.add(entry.name)
+        if self.state_of(entry) == READY:
+            self.ticked.add(entry.name)
         self.refresh()
         self.added.emit(entry.name)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QUndoStack
 from engine.association.builtin import example_test_ids, may_test_ids
 from engine.audit import Cell
 from engine.document import SETTINGS_CHANGED, Document, present_fingerprints, stale_cells
+from engine.encoders.device import REQUESTS, find_device
 from engine.encoders.families import OpenEncoder
 from engine.encoders.library import Library
 from engine.encoders.protocol import MAY_2019, EncoderEntry
@@ -42,8 +43,9 @@ class Workspace(QObject):
         self.worker = Worker(self)
         self.undo = QUndoStack(self)
         self.tests = TestShelf(MyTests(home), self.undo, self)
-        self.encoders = EncoderShelf(Library(home), self.worker, self.undo, self)
-        self.slot = OpenEncoder(cache_folder=home / "cache")
+        library = Library(home)
+        self.slot = OpenEncoder(cache_folder=home / "cache", agreements=library.agreements)
+        self.encoders = EncoderShelf(library, self.slot, self.worker, self.undo, self)
         self.run = AuditRun(self.worker, self.slot, self)
         self.document = DocumentState(self)
         self.fingerprints: dict[str, str] = {}
@@ -66,6 +68,7 @@ class Workspace(QObject):
         except FileError as error:
             self._may_write_settings = False
             self.failed.emit(error)
+        self.slot.device = self.settings.device if self.settings.device in REQUESTS else "auto"
         self.encoders.refresh()
         first, default = self.settings.first_launch, self.encoders.default
         self.tests.set_ticked(self.settings.ticked_tests)
@@ -86,6 +89,12 @@ class Workspace(QObject):
                 write_settings(self.home, self.settings)
         except FileError as error:
             self.failed.emit(error)
+
+    def set_device(self, request: str) -> Ticket:
+        """Use this device from the next job on. The ticket gives the Device that it comes to."""
+        self.settings.device = self.slot.device = request
+        self.save_settings()
+        return self.worker.submit(find_device(request))
 
     @property
     def can_run(self) -> bool:

@@ -21,7 +21,7 @@ def _remembered(chosen: str, settings: Settings) -> Path | None:
 
 def choose_file(parent: QWidget, settings: Settings, title: str, kinds: str) -> Path | None:
     chosen, _ = QFileDialog.getOpenFileName(
-        parent, title, settings.last_folder, f"{kinds};;All files (*)"
+        parent, title, settings.last_folder, f"{kinds};;All files (*)".lstrip(";")
     )
     return _remembered(chosen, settings)
 

@@ -6,19 +6,20 @@ from engine.jobs import Progress
 from engine.report.wording import progress_line
 from engine.worker import Worker
 from gui.widgets.basic import button, em, label
+from gui.widgets.device_button import DeviceButton
 from gui.widgets.notice import announce
 
 _STEPS = 1000
 
 
 class JobBar(QStatusBar):
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker, device: DeviceButton) -> None:
         super().__init__()
         self._worker = worker
         self._resting = "Ready"
         self.message = label(self._resting, wrap=False)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.device = label("Device: automatic", look="muted", wrap=False)
+        self.device = device
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedWidth(em(12))
@@ -60,4 +61,4 @@ class JobBar(QStatusBar):
         if progress.total:
             self.bar.setValue(_STEPS * progress.done // progress.total)
         if progress.device:
-            self.device.setText(f"Device: {progress.device}")
+            self.device.show_status(progress.device)

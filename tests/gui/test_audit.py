@@ -62,7 +62,7 @@ def test_one_click_on_first_launch_gives_a_plot(launch, user, home, real_model):
         "MiniLM links male names with career and female names with family (d\u00a0=\u00a01.29,"
     )
     assert board.detail.word_plot.isVisible()
-    assert window.job_bar.device.text() != "Device: automatic"
+    assert window.job_bar.device.text() != "Device: Automatic"
 
 
 def test_a_cell_is_chosen_by_mouse_and_by_keys(ready, user, qtbot, tiny_bert):
@@ -145,7 +145,7 @@ def test_pooling_is_used_and_remembered(launch, user, tiny_bert):
     window = launch()
     user.write_test(window, LISTS)
     user.add_encoder(window, tiny_bert)
-    user.press(window.encoders_tab.details.pooling, "End")
+    user.press(window.encoders_tab.details.settings.pooling, "End")
     assert "max pooling" in user.run(window).detail.notes.toPlainText()
     window.close()
     assert [entry.pooling for entry in launch().workspace.encoders.ticked_entries()] == ["max"]

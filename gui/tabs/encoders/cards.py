@@ -1,4 +1,4 @@
-"""The library as cards: name, kind, size, ready or not, and a tick to include."""
+"""The library as cards: what each model is, whether it is ready, and a tick to include it."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate
 
+from engine.encoders.library import source_of
 from engine.encoders.protocol import EncoderEntry
 from engine.report.wording import size_on_disk
 from gui.state.encoders import EncoderShelf
@@ -15,15 +16,15 @@ from gui.widgets.basic import em
 _LINES = Qt.ItemDataRole.UserRole
 
 
-def state_of(entry: EncoderEntry) -> str:
-    if entry.path.exists():
-        return "Ready"
-    return "Not downloaded" if entry.hub_id else "Not found: moved or deleted"
+def _lines(entry: EncoderEntry, state: str) -> list[str]:
+    language = entry.language or "Language not stated"
+    origin = (entry.licence or "Licence not stated", source_of(entry) or "Your own files")
+    return [entry.kind, f"{state} · {size_on_disk(entry.n_bytes)} · {language}", " · ".join(origin)]
 
 
 class _Card(QStyledItemDelegate):
     def sizeHint(self, option: Any, index: Any) -> QSize:
-        return QSize(em(10), em(4.2))
+        return QSize(em(10), em(5.3))
 
     def initStyleOption(self, option: Any, index: Any) -> None:
         super().initStyleOption(option, index)
@@ -68,7 +69,7 @@ class Cards(QListWidget):
         with QSignalBlocker(self):
             self.clear()
             for entry in self._shelf.entries.values():
-                lines = [entry.kind, f"{size_on_disk(entry.n_bytes)} · {state_of(entry)}"]
+                lines = _lines(entry, self._shelf.state_of(entry))
                 item = QListWidgetItem(entry.name, self)
                 item.setData(_LINES, lines)
                 item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, ". ".join(lines))

@@ -1,137 +1,161 @@
-"""The chosen encoder: its pooling and where it came from."""
+"""The chosen encoder: what it is, where it came from, and what can be done with it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QComboBox, QFormLayout, QMessageBox, QSizePolicy
+from PySide6.QtWidgets import QLineEdit, QMessageBox, QSizePolicy
 
-from engine.encoders.protocol import MAY_2019, EncoderEntry
+from engine.encoders.agreements import WARNING
+from engine.encoders.families import FAMILIES, open_choices
+from engine.encoders.library import source_of
+from engine.encoders.packs import pack_model
+from engine.errors import FileError
+from engine.files.pack import SUFFIX
 from engine.report.wording import size_on_disk
-from gui.state.encoders import EncoderShelf
-from gui.tabs.encoders.cards import state_of
+from gui.state.encoders import READY
+from gui.state.workspace import Workspace
+from gui.tabs.encoders.settings_form import SettingsForm, form_layout, row_label
 from gui.widgets.basic import STRETCH, Panel, button, column, em, heading, label, padded, row
-
-_POOLING_NAMES = {
-    "mean": "Mean of all tokens",
-    "first": "First token",
-    "last": "Last token",
-    "max": "Maximum over tokens",
-}
-_ABOUT_POOLING = (
-    "A model gives a vector for each token; pooling makes one for the whole text. Results can "
-    "depend on it, so use the pooling that the model is used with."
-)
-_ABOUT_AVERAGING = "A sentence's vector is the mean of its words' vectors."
-
+from gui.widgets.file_choice import choose_destination, choose_file, choose_folder
 
 _ABOUT_PRESET = (
     "The preset encodes text as the paper did, quirks included, and takes stars from its kind of "
     "p. Use it to compare with the paper, not to judge a model."
 )
-
-
-def _fill(
-    box: QComboBox, choices: Iterable[tuple[object, str]], chosen: object, enabled: bool
-) -> None:
-    box.clear()
-    for value, name in choices:
-        box.addItem(name, value)
-        if value == chosen:
-            box.setCurrentIndex(box.count() - 1)
-    box.setEnabled(enabled)
+_GONE = "It is no longer at this place. If it was moved, or is on another disk, find it again."
 
 
 class Details(Panel):
-    def __init__(self, shelf: EncoderShelf) -> None:
+    noted = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._shelf, self._entry = shelf, shelf.default
+        self._workspace, self._shelf = workspace, workspace.encoders
+        self._entry = self._shelf.default
         self._name = heading(scale=1.3)
-        self.pooling, self.layer, self.preset = QComboBox(), QComboBox(), QComboBox()
-        self._about_pooling = label(look="muted")
-        names = ("Kind", "State", "Size", "Source", "Licence", "Location", "Runs on")
-        self.facts = {name: label() for name in names}
-        form = QFormLayout()
-        form.setHorizontalSpacing(em(1.2))
-        form.setVerticalSpacing(em(0.6))
+        self.facts = {name: label() for name in ("Kind", "State", "Size", "Location", "Runs on")}
+        self.records = {name: QLineEdit() for name in ("language", "source", "licence")}
+        form = form_layout()
         for name, value in self.facts.items():
-            form.addRow(label(name, look="muted", wrap=False), value)
-        for name, box in (
-            ("Pooling", self.pooling),
-            ("Layer", self.layer),
-            ("Preset", self.preset),
-        ):
-            box.setAccessibleName(name)
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-            box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-            box.activated.connect(self._take_settings)
-            form.addRow(label(name, look="muted", wrap=False), box)
+            value.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+            form.addRow(row_label(name), value)
+        for name, field in self.records.items():
+            field.setAccessibleName(name.capitalize())
+            field.setPlaceholderText("Not stated. What you type here goes in the report.")
+            field.editingFinished.connect(self._take_records)
+            form.addRow(row_label(name.capitalize()), field)
+        self.settings = SettingsForm(workspace)
+        self.to_do, self._about = label(look="problem"), label(look="muted")
         self.download_button = button("Download", self._download, look="primary")
+        self.find_button = button("Find it again…", self._find_again, look="primary")
+        self.allow_button = button("Allow it to run…", self._allow, look="primary")
         self._show_button = button("Show in folder", self._show_in_folder)
+        self.pack_button = button("Export as a pack…", self._export_pack)
+        self.pack_button.setToolTip("One file, to carry to a computer with no network")
         self.remove_button = button("Remove", self._remove)
-        buttons = row(self.download_button, self._show_button, self.remove_button, STRETCH)
-        layout = padded(column(self._name, form, self._about_pooling, buttons, STRETCH), 1)
-        layout.setSpacing(em(1))
-        self.setLayout(layout)
+        buttons = row(
+            *(self.download_button, self.find_button, self.allow_button),
+            *(self._show_button, self.pack_button, self.remove_button, STRETCH),
+        )
+        parts = (self._name, form, self.settings, self.to_do, self._about, buttons, STRETCH)
+        self.setLayout(layout := padded(column(*parts), 1))
+        layout.setSpacing(em(0.5))
 
     def show_entry(self, name: str) -> None:
         self._entry = entry = self._shelf.entries.get(name, self._shelf.default)
-        ready, pools = entry.path.exists(), bool(entry.default_pooling)
+        traits, state = FAMILIES[entry.family].TRAITS, self._shelf.state_of(entry)
         self._name.setText(entry.name)
-        values = (
-            entry.kind,
-            state_of(entry),
-            size_on_disk(entry.n_bytes),
-            f"Hugging Face: {entry.hub_id}" if entry.hub_id else "Your own files",
-            entry.licence or "Not recorded: see the model's own documents",
-            str(entry.path),
-            "A GPU where there is one, else the CPU" if pools else "The CPU",
-        )
+        device = "The device shown below, in the status bar" if traits.uses_gpu else "The CPU"
+        values = (entry.kind, state, size_on_disk(entry.n_bytes), str(entry.path), device)
         for fact, value in zip(self.facts.values(), values, strict=True):
             fact.setText(value)
-        self._show_settings(entry)
-        self.download_button.setVisible(bool(entry.hub_id) and not ready)
-        self._show_button.setVisible(ready)
-        self.remove_button.setVisible(ready or entry is not self._shelf.default)
-        self.remove_button.setText("Delete…" if entry.hub_id and ready else "Remove from the list")
+        for key, field in self.records.items():
+            field.setText(source_of(entry) if key == "source" else getattr(entry, key))
+            field.setCursorPosition(0)
+        self.records["source"].setReadOnly(bool(entry.hub_id))
+        self.settings.show_entry(entry)
+        about = _ABOUT_PRESET if entry.preset else traits.about
+        self._about.setText(f"{about} {traits.caveat}".strip())
+        self._show_next_steps(state)
 
-    def _show_settings(self, entry: EncoderEntry) -> None:
-        pools = bool(entry.default_pooling)
-        default = _POOLING_NAMES.get(entry.default_pooling or "mean", entry.default_pooling)
-        poolings = {"": f"Default: {default.lower()}", **_POOLING_NAMES}
-        layers: dict[int | None, str] = {None: "Default: the top"}
-        layers |= {n: str(n) for n in range(entry.n_layers, -1, -1)}
-        presets = {"": "None", MAY_2019: "As May et al. (2019)"}
-        _fill(self.pooling, poolings.items(), entry.pooling, pools and not entry.preset)
-        _fill(self.layer, layers.items(), entry.layer, pools and not entry.preset)
-        _fill(self.preset, presets.items(), entry.preset, True)
-        about = _ABOUT_POOLING if pools else _ABOUT_AVERAGING
-        self._about_pooling.setText(_ABOUT_PRESET if entry.preset else about)
+    def _show_next_steps(self, state: str) -> None:
+        entry, here = self._entry, self._entry.is_present
+        forbidden = here and not self._shelf.is_allowed(entry)
+        to_do = [choice.about for choice in open_choices(entry)] if here else []
+        to_do += [WARNING] * forbidden + [_GONE] * (not here and not entry.hub_id)
+        self.to_do.setText(" ".join(to_do))
+        self.to_do.setVisible(bool(to_do))
+        self.download_button.setVisible(bool(entry.hub_id) and not here)
+        self.find_button.setVisible(not entry.hub_id and not here)
+        self.allow_button.setVisible(forbidden)
+        self._show_button.setVisible(here)
+        self.pack_button.setVisible(state == READY)
+        self.remove_button.setVisible(here or entry is not self._shelf.default)
+        self.remove_button.setText("Delete…" if self._deletes_files() else "Remove from the list")
 
-    def _take_settings(self) -> None:
-        pooling, layer, preset = (
-            box.currentData() for box in (self.pooling, self.layer, self.preset)
-        )
-        self._shelf.change(replace(self._entry, pooling=pooling, layer=layer, preset=preset))
+    def _deletes_files(self) -> bool:
+        return bool(self._shelf.library.own_folder(self._entry)) and self._entry.is_present
+
+    def _take_records(self) -> None:
+        language, source, licence = (field.text().strip() for field in self.records.values())
+        source = self._entry.source if self._entry.hub_id else source
+        if self._entry.name in self._shelf.entries:
+            self._shelf.change(
+                replace(self._entry, language=language, source=source, licence=licence)
+            )
 
     def _download(self) -> None:
         self._shelf.fetch(self._entry.hub_id)
+
+    def _find_again(self) -> None:
+        entry, settings = self._entry, self._workspace.settings
+        title = f"Where is {entry.path.name} now?"
+        if entry.is_folder:
+            path = choose_folder(self, settings, title)
+        else:
+            path = choose_file(self, settings, title, "")
+        if path:
+            self._shelf.find_again(entry, path)
+
+    def _allow(self) -> None:
+        entry = self._entry
+        if self._confirm("Allow the model to run", f"{WARNING}\n\nAllow {entry.name} to run?"):
+            self._shelf.allow(entry)
 
     def _show_in_folder(self) -> None:
         path = self._entry.path
         QDesktopServices.openUrl(QUrl.fromLocalFile(path if path.is_dir() else path.parent))
 
-    def _remove(self) -> None:
-        if not (self._entry.hub_id and self._entry.path.exists()) or self._confirm(self._entry):
-            self._shelf.remove(self._entry)
+    def _export_pack(self) -> None:
+        entry, kinds = self._entry, {SUFFIX: "Skewscope pack"}
+        try:
+            path = choose_destination(self, self._workspace.settings, "Export", entry.name, kinds)
+        except FileError as error:
+            self._shelf.failed.emit(error)
+            return
+        if path:
+            ticket = self._workspace.worker.submit(pack_model(entry, path))
+            ticket.done.connect(self._say_packed)
+            ticket.failed.connect(self._shelf.failed)
 
-    def _confirm(self, entry: EncoderEntry) -> bool:
+    def _say_packed(self, path: Path) -> None:
+        self.noted.emit(f"Saved {path}. On the other computer, drop it on the Encoders tab.")
+
+    def _remove(self) -> None:
+        entry = self._entry
+        again = "a download" if entry.hub_id else "its pack"
+        question = f"Delete {entry.name} from this computer? Using it again needs {again}."
+        if not self._deletes_files() or self._confirm("Delete the model", question):
+            self._shelf.remove(entry)
+
+    def _confirm(self, title: str, question: str) -> bool:
         box = QMessageBox(self)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("Delete the model")
+        box.setWindowTitle(title)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"Delete {entry.name} from this computer? Using it again needs a download.")
+        box.setText(question)
         box.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.Cancel)
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
         return box.exec() == QMessageBox.StandardButton.Yes

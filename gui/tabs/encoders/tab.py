@@ -2,39 +2,59 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QWidget
 
-from engine.encoders.download import hub_id_in
+from engine.errors import AuditError
+from engine.report.wording import count_of
 from gui.state.workspace import Workspace
 from gui.tabs.encoders.cards import Cards
 from gui.tabs.encoders.details import Details
+from gui.tabs.encoders.download_dialog import DownloadDialog
 from gui.widgets.basic import STRETCH, Panel, button, column, label, padded, row, split
-from gui.widgets.file_choice import choose_file, choose_folder
+from gui.widgets.file_choice import choose_destination, choose_file, choose_folder
 from gui.widgets.notice import Notice
+
+_LIST_KINDS = {".csv": "CSV table", ".xlsx": "Excel workbook", ".txt": "Text, a sentence a line"}
 
 
 class EncodersTab(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._shelf = workspace, workspace.encoders
+        self._states: list[str] = []
         self.notice = Notice()
-        self.cards, self.details = Cards(self._shelf), Details(self._shelf)
-        self.file_button = button("Add word vectors…", self.ask_for_file)
-        self.folder_button = button("Add model folder…", self.ask_for_folder)
-        self.download_button = button("Download…", self.ask_for_id)
+        self.cards, self.details = Cards(self._shelf), Details(workspace)
+        self.file_button = button("Add file…", self.ask_for_file)
+        self.folder_button = button("Add folder…", self.ask_for_folder)
+        self.download_button = button("Download…", self.offer_downloads)
+        self.sentences_button = button("Export the sentences…", self.export_sentences, look="link")
         about = label(
-            "Tick the models to audit. Add a word2vec or GloVe file or a Hugging Face folder, or "
-            "drop one here. Nothing goes online unless you download a model.",
+            "Tick the models to audit. Drop a model's file, folder or pack here, as you were given "
+            "it. Nothing goes online unless you download a model.",
             look="muted",
         )
         buttons = row(self.file_button, self.folder_button, self.download_button, STRETCH)
-        library = Panel(column(about, self.cards, buttons, grow=self.cards))
+        service = label("Is the model an online service?", look="muted", wrap=False)
+        outside = row(service, self.sentences_button, STRETCH)
+        library = Panel(column(about, self.cards, buttons, outside, grow=self.cards))
         panels = split((library, 1), (self.details, 1))
         self.setLayout(padded(column(self.notice, panels, grow=panels), 0.5))
         self.cards.currentTextChanged.connect(self.details.show_entry)
+        self.details.noted.connect(self.notice.show_note)
         self._shelf.failed.connect(self.notice.show_error)
         self.details.show_entry(self._shelf.default.name)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate) and self.isVisible():
+            self._notice_moved_files()
+        return super().event(event)
+
+    def _notice_moved_files(self) -> None:
+        states = list(map(self._shelf.state_of, self._shelf.entries.values()))
+        if states != self._states:
+            self._states = states
+            self._shelf.changed.emit()
 
     def take_paths(self, paths: list[Path]) -> None:
         self.notice.clear()
@@ -42,27 +62,35 @@ class EncodersTab(QWidget):
             self._shelf.add_path(path)
 
     def ask_for_file(self) -> None:
-        kinds = "Word vectors (*.txt *.vec *.bin)"
-        if path := choose_file(self, self._workspace.settings, "Add word vectors", kinds):
+        if path := choose_file(self, self._workspace.settings, "Add a model's file or pack", ""):
             self.take_paths([path])
 
     def ask_for_folder(self) -> None:
-        if path := choose_folder(self, self._workspace.settings, "Add a Hugging Face model"):
+        if path := choose_folder(self, self._workspace.settings, "Add a model's folder"):
             self.take_paths([path])
 
-    def ask_for_id(self) -> None:
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Download a model")
-        dialog.setLabelText(
-            "The model's id or address on Hugging Face, such as google-bert/bert-base-uncased.\n"
-            "It is downloaded once, and then works offline."
-        )
-        dialog.setOkButtonText("Download")
-        dialog.textValueSelected.connect(self._download)
-        dialog.open()
+    def offer_downloads(self) -> None:
+        self.notice.clear()
+        DownloadDialog(self._shelf, self).open()
 
-    def _download(self, text: str) -> None:
-        if text.strip():
-            self.notice.clear()
-            self._shelf.fetch(hub_id_in(text))
+    def export_sentences(self) -> None:
+        from engine.files.needed_texts import write_needed_texts
+
+        workspace, title = self._workspace, "Export the sentences of the ticked tests"
+        try:
+            if not (tests := workspace.tests.ticked_tests()):
+                raise AuditError("No test is ticked.", remedy="Tick the tests to run first.")
+            path = choose_destination(self, workspace.settings, title, "sentences", _LIST_KINDS)
+        except AuditError as error:
+            self.notice.show_error(error)
+            return
+        if path:
+            ticket = workspace.worker.submit(write_needed_texts(tests, path))
+            ticket.done.connect(self._say_exported)
+            ticket.failed.connect(self.notice.show_error)
+
+    def _say_exported(self, count: int) -> None:
+        self.notice.show_note(
+            f"Saved {count_of(count, 'text')}. Have the service embed each one, put its numbers "
+            "beside it in the table, and drop that table here."
+        )

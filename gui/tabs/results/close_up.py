@@ -67,8 +67,8 @@ class CloseUp(Panel):
     ) -> None:
         self._on_show[name] = cell, result
         here = self._workspace.encoders.entries.get(entry.name)
-        page.show_cell(
-            result.test, entry if entry.is_present or not here else replace(entry, path=here.path)
-        )
+        if here and not entry.is_present:
+            entry = replace(entry, path=here.path, options=here.options)
+        page.show_cell(result.test, entry)
         if known := getattr(self._workspace.run.audit.further_of(cell), _PAGES[name][0]):
             page.recall(known)

@@ -119,7 +119,7 @@ def test_a_new_recipe_encodes_afresh(entry, folder, encoded, monkeypatch):
 
 def test_vectors_from_two_devices_are_never_mixed(entry, folder, encoded, monkeypatch):
     encode(entry, folder, TEXTS[1:])
-    monkeypatch.setattr(transformer, "choose_device", lambda _: Device("cpu", "Another"))
+    monkeypatch.setattr(model_source, "choose_device", lambda _: Device("cpu", "Another"))
     assert encode(entry, folder).provenance.device == "Another"
     assert len(encoded) == 2 * len(TEXTS) - 1
 

@@ -1,7 +1,9 @@
 import hashlib
 import shutil
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -73,6 +75,7 @@ def test_an_interrupted_download_is_never_ready_and_is_continued(hub, home):
     with pytest.raises(EncoderError, match="could not be downloaded"):
         run_to_end(Library(home).fetch("acme/tiny"))
     assert Library(home).find("tiny") is None
+    assert Library(home).interrupted() == ["acme/tiny"]
     hub.spoil = lambda body: body
     hub.requests.clear()
     assert run_to_end(Library(home).fetch("acme/tiny")).path.exists()
@@ -83,6 +86,69 @@ def test_a_download_with_the_wrong_content_is_refused(hub, home):
     hub.spoil = lambda body: body[:-1] + bytes([body[-1] ^ 1])
     with pytest.raises(EncoderError, match="arrived damaged"):
         run_to_end(Library(home).fetch("acme/tiny"))
+
+
+def test_a_download_needs_room(hub, home, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10_000))
+    with pytest.raises(EncoderError, match="only 10 kB is free"):
+        run_to_end(Library(home).fetch("acme/tiny"))
+    run_to_end(Library(home).discard_interrupted("acme/tiny"))
+    assert list((home / "models").iterdir()) == []
+
+
+def test_a_downloaded_model_found_elsewhere_is_no_longer_ours_to_delete(hub, home, tmp_path):
+    library = Library(home)
+    entry = replace(run_to_end(library.fetch("acme/tiny")), pooling="max")
+    moved = shutil.move(entry.path, tmp_path / "elsewhere")
+    found = run_to_end(library.find_again(entry, moved))
+    assert (found.name, found.pooling, found.source) == ("tiny", "max", "Hugging Face: acme/tiny")
+    run_to_end(library.remove(found))
+    assert moved.exists()
+
+
+def test_another_model_is_not_taken_for_one_that_was_moved(home, vectors, tiny_bert):
+    entry = run_to_end(Library(home).add_path(vectors))
+    with pytest.raises(EncoderError, match="is not toy"):
+        run_to_end(Library(home).find_again(entry, tiny_bert))
+
+
+@pytest.mark.parametrize(
+    ("head", "expected"),
+    [
+        ("language: en\nlicense: mit", ("English", "mit")),
+        (
+            "tags:\n- x\nlanguage:\n- no\n- de\nlicense: other\nlicense_name: acme",
+            ("no, German", "acme"),
+        ),
+        ("language: [multilingual, en]\nlicense: {", ("Many languages", "")),
+    ],
+)
+def test_language_and_licence_come_from_the_models_card(home, tiny_bert, tmp_path, head, expected):
+    folder = shutil.copytree(tiny_bert, tmp_path / "model")
+    (folder / "README.md").write_text(f"---\n{head}\n---\nlanguage: fr\n", newline="\r\n")
+    entry = run_to_end(Library(home).add_path(folder))
+    assert (entry.language, entry.licence) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "cause"),
+    [
+        ("model.safetensors", lambda data: data[:-9], "cut short"),
+        ("model.safetensors", lambda data: data[:100], "cut short"),
+        (
+            "model.safetensors",
+            lambda _: b"version https://git-lfs.github.com/spec/v1",
+            "LFS pointer",
+        ),
+        ("config.json", lambda _: b"<!DOCTYPE html><p>Sign in", "web page"),
+    ],
+)
+def test_a_failed_download_is_named_when_it_is_added(cli, tiny_bert, tmp_path, name, spoil, cause):
+    file = shutil.copytree(tiny_bert, tmp_path / "model") / name
+    file.write_bytes(spoil(file.read_bytes()))
+    message = cli.error("add", file.parent)
+    assert name in message
+    assert cause in message
 
 
 def test_an_unknown_id_is_named(hub, cli):

@@ -9,7 +9,6 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 from engine.encoders import hugging_face
-from engine.encoders.device import choose_device
 from engine.encoders.protocol import Text
 from engine.errors import EncoderError
 from engine.jobs import run_to_end
@@ -110,13 +109,3 @@ def test_a_damaged_model_gives_its_cause_and_no_number(folder, damage, cause):
     damage(folder)
     with pytest.raises(EncoderError, match=cause):
         encode(folder)
-
-
-def test_a_gpu_is_chosen_where_there_is_one(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda number: "Card")
-    assert (choose_device("auto").id, choose_device("auto").label) == ("cuda:0", "GPU (Card)")
-    assert choose_device("cpu").id == "cpu"
-    with pytest.raises(EncoderError, match="not available"):
-        choose_device("cuda:1")

@@ -1,0 +1,70 @@
+"""A GPU against the CPU beside it, on all built-in tests, and what half precision would do to d.
+
+python -m tests.benchmarks.devices [FOLDER]. The folder is MiniLM's, if it cannot be downloaded.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+from transformers import BertConfig, BertModel
+
+from engine.association.builtin import builtin_tests
+from engine.association.definition import ROLES
+from engine.association.run import run_tests
+from engine.association.templates import expand
+from engine.encoders.families import OpenEncoder, describe
+from engine.jobs import run_to_end
+from tests.benchmarks.measuring import report, timed
+from tests.samples import MINILM, real_model
+
+TESTS = list(builtin_tests().values())
+TEXTS = list(
+    dict.fromkeys(
+        t for test in TESTS for r in ROLES for item in expand(test, r) for t in item.texts
+    )
+)
+
+
+def effect_sizes(entry, slot):
+    return [result.d for result in run_to_end(run_tests(TESTS, entry, slot)).values()]
+
+
+def moved(one, other):
+    return max(abs(a - b) for a, b in zip(one, other, strict=True))
+
+
+def compare(name, folder):
+    entry, seconds, sizes = run_to_end(describe(folder)), {}, {}
+    for device in ("cpu", "cuda"):
+        slot = OpenEncoder(device=device)
+        run_to_end(slot.encode(entry, TEXTS[:50]))
+        seconds[device], encoding = timed(lambda: run_to_end(slot.encode(entry, TEXTS)))  # noqa: B023
+        sizes[device] = effect_sizes(entry, slot)
+        print(f"{name}, {len(TEXTS)} texts, {encoding.provenance.device}: {seconds[device]:.2f} s")
+    report("  CPU's time over the GPU's", seconds["cpu"] / seconds["cuda"], at_least=1)
+    report("  largest change of d", moved(sizes["cpu"], sizes["cuda"]), at_most=0.005)
+    for half in (torch.float16, torch.bfloat16):
+        with torch.autocast("cuda", half):
+            taken, _ = timed(lambda: run_to_end(slot.encode(entry, TEXTS)))
+            shift = moved(sizes["cuda"], effect_sizes(entry, slot))
+        print(f"  {half} would take {taken:.2f} s and move a d by {shift:.4f}")
+
+
+def main():
+    minilm = Path(sys.argv[1]) if sys.argv[1:] else real_model(MINILM)
+    print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
+    compare("MiniLM", minilm)
+    with tempfile.TemporaryDirectory() as scratch:
+        for file in minilm.glob("token*.json"):
+            shutil.copy(file, scratch)
+        torch.manual_seed(0)
+        shape = {"num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
+        BertModel(BertConfig(hidden_size=1024, **shape)).save_pretrained(scratch)
+        compare("BERT large's shape with random weights", Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
