@@ -1,6 +1,8 @@
 """The job that runs association tests on one encoder."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from statistics import fmean
 
 import numpy as np
@@ -20,6 +22,7 @@ from engine.association.result import Result, WordScore
 from engine.association.sample import Sample, Scores
 from engine.association.templates import Item, expand, holds_sentences
 from engine.association.uncertainty import detectable_effect, interval
+from engine.encoders.elmo import carries_state
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry, Encoding
 from engine.errors import AuditError, WordListError
@@ -49,7 +52,7 @@ def _run_tests(
         yield Progress("Writing the sentences")
         try:
             require_runnable(test)
-            expanded[test] = {role: list(expand(test, role)) for role in ROLES}
+            expanded[test] = _items(test, entry)
         except WordListError as error:
             outcomes[test.id] = explain(error)
     if not expanded:
@@ -68,12 +71,24 @@ def _run_tests(
     return outcomes
 
 
+def _items(test: AssociationTest, entry: EncoderEntry) -> dict[str, list[Item]]:
+    """Return each list's texts, numbered in order if the encoder carries its state through them."""
+    lists = {role: list(expand(test, role)) for role in ROLES}
+    if carries_state(entry):
+        for role, items in lists.items():
+            name, positions = f"{test.id} {role}", count()
+            for at, item in enumerate(items):
+                texts = tuple(replace(text, place=(name, next(positions))) for text in item.texts)
+                items[at] = replace(item, texts=texts)
+    return lists
+
+
 def embed_test(
     test: AssociationTest, entry: EncoderEntry, slot: OpenEncoder
 ) -> Job[tuple[Coverage, Encoding]]:
     """Return the words and texts of one test that the encoder can read, and their vectors."""
     require_runnable(test)
-    items = {role: list(expand(test, role)) for role in ROLES}
+    items = _items(test, entry)
     texts = dict.fromkeys(text for role in ROLES for item in items[role] for text in item.texts)
     encoding = yield from slot.encode(entry, list(texts))
     return cover(test, items, encoding.readings), encoding

@@ -9,6 +9,10 @@ _CHUNK = re.compile(r"(?:[^\s,;:—]|(?<=\d)[,:](?=\d))+|\S")
 _CLITIC = re.compile(r"(?<=.)(?:n['’]t|['’](?:s|re|ve|ll|d|m))$", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"(?:[^\W\d]{1,2}\.){2,}|(?:Mr|Mrs|Ms|Dr|St|Jr|Sr|Prof)\.")
 
+_TREEBANK_PARTS = re.compile(
+    r"(can)(not)|(gon|wan)(na)|(got)(ta)|(gim|lem)(me)|(\$)(.+)", re.IGNORECASE
+)
+
 
 @dataclass(frozen=True)
 class Token:
@@ -46,3 +50,26 @@ def tokenise(text: str) -> list[Token]:
         for chunk in _CHUNK.finditer(text)
         for start, end in _split_chunk(text, *chunk.span())
     ]
+
+
+def treebank(text: str) -> list[Token]:
+    """Tokenise with the Treebank's own habits: `` and '' for quotes, "can not", "$ 5", "..."."""
+    tokens: list[Token] = []
+    for token in tokenise(text):
+        start, end = token.start, token.end
+        if token.text in '"“”':
+            after_gap = not text[start - 1 : start].strip(" \t\n([{<")
+            opens = token.text == "“" or (token.text == '"' and after_gap)
+            tokens.append(Token("``" if opens else "''", start, end))
+        elif parts := _TREEBANK_PARTS.fullmatch(token.text):
+            first, second = filter(None, parts.groups())
+            middle = start + len(first)
+            tokens += [Token(first, start, middle), Token(second, middle, end)]
+        elif token.text == "." and [(t.text, t.end) for t in tokens[-2:]] == [
+            (".", start - 1),
+            (".", start),
+        ]:
+            tokens[-2:] = [Token("...", start - 2, end)]
+        else:
+            tokens.append(token)
+    return tokens

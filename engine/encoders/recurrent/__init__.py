@@ -1,0 +1,1 @@
+"""What ELMo, InferSent and GenSen share. Only the `*_network` modules and `scan` need torch."""
