@@ -25,7 +25,7 @@ _WHOLE, _OWN, _NGRAMS = (
     ("vectors_ngrams", "syn0_ngrams"),
 )
 _NO_SUBWORDS = (
-    "This fastText model was saved by gensim before version 3.7, whose subwords cannot be read. "
+    "This fastText model was saved by an early gensim, whose subwords cannot be read. "
     "Words outside its vocabulary count as unknown."
 )
 
@@ -114,6 +114,9 @@ class _Model:
 
     def ngrams(self) -> Ngrams | None:
         """Return the n-grams, if they are hashed as fastText hashes them."""
+        packed = self.values.get("hash2index")  # gensim once kept only the buckets that it met
+        if isinstance(packed, dict) and any(bucket != row for bucket, row in packed.items()):
+            return None
         sizes: list[Any] = [self.values.get(name) for name in ("min_n", "max_n", "bucket")]
         sizes = [size if (array := array_of(size)) is None else array.tolist() for size in sizes]
         if self.values.get("compatible_hash") and all(isinstance(size, int) for size in sizes):

@@ -105,8 +105,7 @@ def _shelved_copy(source: Source, shelf: Shelf) -> Job[tuple[Opener, str]]:
         shelf.copy.unlink(missing_ok=True)
     try:
         with replacing(shelf.copy) as file:
-            yield from unpack(source, file, shelf.folder)
-            yield Progress(f"Saving the unpacked copy of {source.path.name}")
+            yield from unpack(source, file, shelf.folder, lasting=True)
     except FileError:  # on Windows, another window may hold the old copy
         return (yield from seekable(source)), ""
     shelf.tidy()

@@ -12,7 +12,7 @@ from engine.encoders.vectors.layout import Kind, Layout, fewer_than_promised, qu
 from engine.encoders.vectors.source import Source, cut_short
 from engine.jobs import Job, Progress
 
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**20
 MAX_TOKEN_BYTES = 10_000
 MAX_LINE_BYTES = 2**20
 _FIELD = re.compile(rb"\S+")

@@ -1,5 +1,6 @@
 """Unpacking a compressed file once, since a record in it cannot be reached by seeking."""
 
+import os
 import shutil
 import tempfile
 import threading
@@ -17,6 +18,7 @@ from engine.report.wording import size_on_disk
 
 SPARE_BYTES = 200_000_000
 _BLOCK_BYTES = 2**22
+_SYNC_BYTES = 16 * _BLOCK_BYTES
 
 
 def _require_room(source: Source, folder: Path, n_bytes: int, n_written: int) -> None:
@@ -28,7 +30,7 @@ def _require_room(source: Source, folder: Path, n_bytes: int, n_written: int) ->
         )
 
 
-def unpack(source: Source, target: IO[bytes], folder: Path) -> Job[None]:
+def unpack(source: Source, target: IO[bytes], folder: Path, *, lasting: bool = False) -> Job[None]:
     """Write the content to `target`, in `folder`. gzip does not say how large that will be."""
     with source.opened() as (file, stored):
         total = source.stored_bytes
@@ -36,6 +38,8 @@ def unpack(source: Source, target: IO[bytes], folder: Path) -> Job[None]:
         while block := file.read(_BLOCK_BYTES):
             _require_room(source, folder, len(block), target.tell())
             target.write(block)
+            if lasting and target.tell() % _SYNC_BYTES == 0:
+                os.fsync(target.fileno())  # one wait at the end would hold up Cancel for long
             yield Progress(f"Unpacking {source.path.name}", stored.tell(), total, in_bytes=True)
     target.flush()
 

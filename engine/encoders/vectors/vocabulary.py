@@ -8,8 +8,8 @@ import numpy as np
 from engine.encoders.vectors.rows import Contents
 from engine.jobs import Job, Progress
 
-# Parsing this many numbers holds the interpreter for some 10 ms, which the window does not feel.
-NUMBERS_PER_BLOCK = 150_000
+# Parsing this many numbers holds the interpreter for about 20 ms, which the window can bear.
+NUMBERS_PER_BLOCK = 100_000
 
 
 def _usable(matrix: np.ndarray) -> np.ndarray:
