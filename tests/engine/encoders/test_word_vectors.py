@@ -42,7 +42,7 @@ def test_reads_gensims_own_samples_as_gensim_does(name, options, monkeypatch):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\n", " \n\n").encode(),
-        lambda text: text.replace(" ", "\t").encode(),
+        lambda text: f"{text.count(chr(10))} 6\n{text.replace(' ', chr(9))}".encode(),
         lambda text: text.rstrip().encode(),
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
