@@ -35,7 +35,7 @@ _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".ndjson")
 _HEAD_BYTES = 2**16
 # The first line of GloVe text, or of word2vec's and fastText's files.
 _WORD_VECTORS = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:\d+ \d+|[^\n\"\t]+(?: -?[\d.][\d.eE+-]*){2}) *\r?\n"
+    rb"(?:\xef\xbb\xbf)?\s*(?:\d+ \d+|(?![^\n]*\[ *-?\d)[^\n\t]+(?: -?[\d.][\d.eE+-]*){2}) *\r?\n"
 )
 
 

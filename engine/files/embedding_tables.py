@@ -10,7 +10,6 @@ import numpy as np
 from engine.errors import FileError
 from engine.files.embedding_layout import (
     Layout,
-    is_number,
     layout_of,
     list_items,
     open_embeddings,
@@ -19,7 +18,7 @@ from engine.files.sheets import text_of
 from engine.files.table import Block, Table, column_letters
 from engine.files.table_numbers import ScoreCells
 from engine.jobs import Job
-from engine.report.wording import count_of, listed, quoted
+from engine.report.wording import count_of, quoted
 
 _SAMPLE_ROWS = 20
 # A service gives the same text slightly different numbers from one request to the next.
@@ -106,7 +105,7 @@ def _without_ids(matrix: np.ndarray, columns: Sequence[int]) -> tuple[np.ndarray
         start += 1
     while end - start > 2 and is_id(end - 1):
         end -= 1
-    return matrix[:, start:end], [*columns[:start], *columns[end:]]
+    return matrix[:, start:end], list(columns[start:end])
 
 
 def _by_text(table: Table, read: _Rows, matrix: np.ndarray) -> dict[str, int]:
@@ -123,20 +122,25 @@ def _by_text(table: Table, read: _Rows, matrix: np.ndarray) -> dict[str, int]:
     return rows
 
 
+def _require_no_gap(table: Table, kept: Sequence[int], first: Block) -> None:
+    for column in sorted(set(range(kept[0], kept[-1])) - set(kept)):
+        if any(map(text_of, first.column(column))):
+            problem = "this column lies among the dimensions, but is not one"
+            raise table.error(first.numbers[0], column, problem, "Mend, move or delete it.")
+
+
 def read_embeddings(path: Path, text_column: int) -> Job[Embeddings]:
     table, blocks = yield from open_embeddings(path)
     with table:
         layout, first = _sample(table, blocks)
         read = yield from _read_rows(table, chain(first, blocks), layout, text_column)
-    matrix, ids = np.array(read.vectors), list[int]()
+    matrix, warnings = np.array(read.vectors), []
     if not layout.named:
-        matrix, ids = _without_ids(matrix, layout.vectors)
-        between = set(range(layout.vectors[0], layout.vectors[-1])) - set(layout.vectors)
-        for column in sorted(between - {each for each, _ in layout.texts}):
-            cell = text_of(first[0].rows[0][column])
-            if column - 1 in set(layout.vectors) - set(ids) and not is_number(cell):
-                problem = "this column lies among the dimensions, but does not hold numbers"
-                raise table.error(read.numbers[0], column, problem, "Mend, move or delete it.")
-    letters = listed([column_letters(column) for column in ids])
-    warnings = [f"Taken for ids, not dimensions, in {path.name}: column {letters}."] if ids else []
+        matrix, kept = _without_ids(matrix, layout.vectors)
+        _require_no_gap(table, kept, first[0])
+        warnings.append(
+            f"Columns {column_letters(kept[0])} to {column_letters(kept[-1])} of {path.name} were "
+            f"taken for the model's {len(kept):,} dimensions. If that is wrong, name the "
+            "dimensions d1, d2 and so on."
+        )
     return Embeddings(_by_text(table, read, matrix), matrix, tuple(warnings))

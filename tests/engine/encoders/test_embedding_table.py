@@ -76,6 +76,14 @@ def test_texts_that_differ_in_case_alone_both_stay(tmp_path):
     assert looked_up(path, ["rose", "Rose"]) == [[0.5, 1.5]] * 2
 
 
+def test_unnamed_dimensions_are_reported_and_a_damaged_one_is_refused(tmp_path):
+    entry = run_to_end(describe(write(tmp_path / "t.csv", LAYOUTS["bare ids"])))
+    (warning, *_) = run_to_end(OpenEncoder().encode(entry, [Text("Rose")])).warnings
+    assert "Columns D to F of t.csv were taken for the model's 3 dimensions" in warning
+    with pytest.raises(AuditError, match="column C: this column lies among the dimensions"):
+        looked_up(write(tmp_path / "u.csv", [[t, x, "#REF!", z] for t, x, _, z in WIDE]))
+
+
 def test_two_columns_of_text_are_a_choice(tmp_path):
     rows = [["word", "sentence", "v"], ["a", "b", "[1, 2]"], ["b", "a", "[3, 1]"]]
     path = write(tmp_path / "t.csv", rows)
