@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from engine import __version__
-from engine.cli import amplification, association, library, other_measures, report
+from engine.cli import amplification, association, library, other_measures, report, sentences
 from engine.errors import AuditError
 from engine.jobs import explain
 from engine.report.export import DrawPdf
 
-COMMANDS = (association, other_measures, amplification, library, report)
+COMMANDS = (association, other_measures, amplification, library, report, sentences)
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 
 
