@@ -5,6 +5,7 @@ It needs 6 GB of temporary disk space, 3.5 GB of memory for gensim, and Linux.
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -38,6 +39,7 @@ def generate(path):
         for number in range(N_WORDS):
             word = places.get(number) or f"w{number:x}"
             file.write(b"%s %s\n" % (word.encode(), rows[number % len(rows)]))
+    os.sync()  # or the system's writing of these gigabytes would stall the runs
     time.sleep(SETTLING_NS / 1e9)  # a newer file is hashed once more, in case it is still changing
     return {word: np.float64(rows[line % len(rows)].split()) for line, word in places.items()}
 

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import uuid
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,8 +14,6 @@ import numpy as np
 from engine.encoders.cache import key_of
 from engine.encoders.vectors.index import Counts, Index
 from engine.encoders.vectors.source import Source
-from engine.errors import FileError
-from engine.files.stored import replacing
 
 FOLDER_NAME = "word-vectors"
 # Raise this whenever the same file would be indexed differently.
@@ -84,8 +83,15 @@ class Shelf:
         checksum = 0
         for part in parts:
             checksum = zlib.crc32(part, checksum)
-        with suppress(FileError), replacing(self._index) as file:
-            file.writelines([b"%08x" % checksum, *parts])
+        # Not `replacing`: a power cut is left to the checksum, which saves waiting for the disk.
+        temporary = self.folder / f".{uuid.uuid4().hex}.tmp"
+        with suppress(OSError):
+            try:
+                with temporary.open("xb") as file:
+                    file.writelines([b"%08x" % checksum, *parts])
+                temporary.replace(self._index)
+            finally:
+                temporary.unlink(missing_ok=True)
         self.tidy()
 
     def tidy(self) -> None:
