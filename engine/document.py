@@ -11,6 +11,7 @@ from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import EncoderError
 from engine.jobs import Job, prefixed
+from engine.study import Study
 
 if TYPE_CHECKING:
     from engine.amplification.work import RbaView
@@ -38,18 +39,25 @@ class Document:
     notes: str = ""
     seen: Mapping[str, str] = field(default_factory=dict)
     origin: str = ""
+    studies: tuple[Study, ...] = ()
 
     @property
     def has_findings(self) -> bool:
-        return bool(self.audit.findings or self.wefat or self.rba)
+        return bool(self.audit.findings or self.wefat or self.rba or self.studies)
+
+    @property
+    def models(self) -> list[EncoderEntry]:
+        """Return the models that any result was made with."""
+        used = (each.entry for study in self.studies for each in study.models)
+        return list({entry.name: entry for entry in (*used, *self.audit.encoders)}.values())
 
 
 def present_fingerprints(
-    audit: Audit, library: Sequence[EncoderEntry], slot: OpenEncoder
+    models: Sequence[EncoderEntry], library: Sequence[EncoderEntry], slot: OpenEncoder
 ) -> Job[dict[str, str]]:
     """Return by name the fingerprints that the audit's models have now, if they are here."""
     by_name, found = {entry.name: entry for entry in library}, {}
-    for saved in audit.encoders:
+    for saved in models:
         here = (each for each in (saved, by_name.get(saved.name)) if each and each.is_present)
         if entry := next(here, None):
             try:

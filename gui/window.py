@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
@@ -20,6 +20,7 @@ from engine import __version__
 from engine.document import SUFFIX
 from engine.encoders.families import is_claimed
 from engine.files.association_files import looks_like_test
+from engine.files.pack import is_pack
 from engine.report.wording import count_of
 from gui.file_commands import FileCommands
 from gui.menus import build_menus
@@ -27,6 +28,7 @@ from gui.notes_window import NotesWindow
 from gui.state.workspace import Workspace
 from gui.tabs.encoders.tab import EncodersTab
 from gui.tabs.results.tab import ResultsTab
+from gui.tabs.studies import PROBES, StudiesTab
 from gui.tabs.tests.tab import TestsTab
 from gui.theme import MODES, icon_path, theme
 from gui.widgets.basic import button, column, em, label, row, split
@@ -58,11 +60,14 @@ class MainWindow(QMainWindow):
         self.encoders_tab = EncodersTab(workspace)
         self.results_tab = ResultsTab(workspace)
         self.rba_tab = Lazy(self._build_rba)
+        self.probes_tab = StudiesTab(workspace, "probes", PROBES)
+        self.study_tabs = (self.probes_tab,)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.tests_tab, "Tests")
         self.tabs.addTab(self.encoders_tab, "Encoders")
         self.tabs.addTab(self.results_tab, "Results")
         self.tabs.addTab(self.rba_tab, "RBA")
+        self.tabs.addTab(self.probes_tab, "Probes")
         self._choice = label(look="muted", wrap=False)
         self.run_button = button("Run audit", workspace.run_ticked, look="primary")
         self.file_commands = FileCommands(self)
@@ -80,6 +85,8 @@ class MainWindow(QMainWindow):
         workspace.tests.test_changed.connect(lambda: self.tabs.setCurrentWidget(self.tests_tab))
         workspace.encoders.edited.connect(lambda: self.tabs.setCurrentWidget(self.encoders_tab))
         workspace.rba_undone.connect(lambda: self.tabs.setCurrentWidget(self.rba_tab))
+        workspace.studies.undone.connect(self.show_studies)
+        workspace.set_added.connect(self._show_set)
         workspace.document.changed.connect(self._show_name)
         workspace.document.replaced.connect(self._show_document)
         self._restore()
@@ -148,8 +155,22 @@ class MainWindow(QMainWindow):
     def _show_document(self) -> None:
         self.notice.clear()
         document = self.workspace.document.snapshot()
-        only_rba = document.rba and not (document.audit.findings or document.wefat)
-        self.tabs.setCurrentWidget(self.rba_tab if only_rba else self.results_tab)
+        if document.audit.findings or document.wefat or not document.has_findings:
+            self._show_results()
+        elif document.rba:
+            self.tabs.setCurrentWidget(self.rba_tab)
+        else:
+            self.show_studies(document.studies[0].KIND)
+
+    def show_studies(self, kind: str) -> Any:
+        """Bring the page of a probe or a remedy into view, and return it."""
+        tab = next(tab for tab in self.study_tabs if kind in tab.pages)
+        tab.setCurrentWidget(tab.pages[kind])
+        self.tabs.setCurrentWidget(tab)
+        return tab.pages[kind].widget
+
+    def _show_set(self, added: Any) -> None:
+        self.show_studies(added.probe).source.choose(added.id)
 
     def _show_run_controls(self, index: int) -> None:
         """Run belongs to the first three tabs, which make up the association audit."""
@@ -202,6 +223,12 @@ class MainWindow(QMainWindow):
         tables = all(path.suffix.lower() in (".csv", ".tsv", ".xlsx") for path in paths)
         if paths[0].suffix.lower() == SUFFIX:
             self.workspace.document.open(paths[0])
+        elif all(map(is_pack, paths)):
+            self.tabs.setCurrentWidget(self.encoders_tab)
+            for path in paths:
+                self.workspace.add_pack(path)
+        elif isinstance(shown := self.tabs.currentWidget(), StudiesTab):
+            shown.take_paths(paths)
         elif self.encoders_tab.isVisible() and not all(map(self._is_test, paths)):
             self.encoders_tab.take_paths(paths)
         elif self.results_tab.wefat.isVisible():
@@ -219,7 +246,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         offered = self.workspace.settings.offered_work
-        kept = [self.workspace.tests.save(), self.workspace.document.secure()]
+        space = self.workspace
+        kept = [space.tests.save(), space.drafts.save(), space.document.secure()]
         if not all(kept) and not self._warned_of_loss:
             self._warned_of_loss = True
             self.job_bar.say("Your last edits are not saved. Close again to quit all the same.")

@@ -15,9 +15,11 @@ from engine.encoders.packs import add_to_library, pack_model
 from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
 from engine.errors import EncoderError
 from engine.files.association_files import MyTests
-from engine.files.pack import is_pack
+from engine.files.pack import is_pack, read_pack
 from engine.files.stored import home_folder
 from engine.jobs import Job
+from engine.probes.sentence_sets import KIND as SENTENCES
+from engine.probes.sentence_sets import SentenceSet, add_set, fetch_set, find_set, pack_set
 from engine.report.wording import quoted
 
 _FILE_SUFFIXES = (
@@ -29,8 +31,8 @@ _FILE_SUFFIXES = (
 def register(commands: Commands) -> None:
     listing = add_command(commands, "list", "List the tests and the library's encoders.")
     listing.set_defaults(run=_list)
-    fetch = add_command(commands, "fetch", "Download a Hugging Face model into the library.")
-    fetch.add_argument("id", nargs="?", help="its id on Hugging Face (default: MiniLM's)")
+    fetch = add_command(commands, "fetch", "Download a model, or a published set of sentences.")
+    fetch.add_argument("id", nargs="?", help="a Hugging Face id or a set's (default: MiniLM's)")
     fetch.set_defaults(run=_fetch)
     add = add_command(commands, "add", "Add a model's file, folder or pack to the library.")
     add.add_argument("path", type=Path, metavar="PATH")
@@ -39,6 +41,19 @@ def register(commands: Commands) -> None:
     pack.add_argument("encoder", metavar="E", help="a library name, a file, a folder or an id")
     pack.add_argument("--out", type=Path, required=True, metavar="F")
     pack.set_defaults(run=_pack)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
+
+
+def open_slot(options: argparse.Namespace) -> OpenEncoder:
+    """For a command that has `add_device_option`, and no other options of an encoder."""
+    require_known(options.device)
+    home = home_folder()
+    return OpenEncoder(
+        device=options.device, cache_folder=home / "cache", agreements=Agreements(home)
+    )
 
 
 def add_encoder_options(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +70,7 @@ def add_encoder_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--allow-program", action="store_true", help="run a model that is a program (SavedModel)")
     add("--no-cache", action="store_true", help="neither read nor write the cache of vectors")
-    add("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+    add_device_option(parser)
 
 
 def open_encoder(options: argparse.Namespace) -> OpenEncoder:
@@ -129,22 +144,49 @@ def _list(options: argparse.Namespace) -> None:
 
 
 def _fetch(options: argparse.Namespace) -> None:
+    if published := find_set(options.id or "", home_folder()):
+        return _say_set(run_with_progress(fetch_set(published)), options)
     library = Library(home_folder())
     listed = library.find(options.id) if options.id else library.default()
-    _say_ready(run_with_progress(library.fetch((listed and listed.hub_id) or options.id)), options)
+    return _say_ready(
+        run_with_progress(library.fetch((listed and listed.hub_id) or options.id)), options
+    )
 
 
 def _add(options: argparse.Namespace) -> None:
-    _say_ready(run_with_progress(add_to_library(options.path, Library(home_folder()))), options)
+    path, home = options.path, home_folder()
+    if is_pack(path) and (pack := read_pack(path)).kind == SENTENCES:
+        _say_set(run_with_progress(add_set(pack, home)), options)
+    else:
+        _say_ready(run_with_progress(add_to_library(path, Library(home))), options)
+
+
+def _say_set(added: SentenceSet, options: argparse.Namespace) -> None:
+    if options.json:
+        print_json({"name": added.title, "path": str(added.folder)})
+    else:
+        print(f"{added.credit} It is in {added.folder}")
+
+
+def sentence_files(name: str, probe: str) -> tuple[Path, ...]:
+    """Take a name as a path, else as the id of a published set, which is fetched if absent."""
+    path, published = Path(name).expanduser(), find_set(name, home_folder())
+    if path.exists() or published is None or published.probe != probe:
+        return (path,)
+    return run_with_progress(fetch_set(published)).paths
 
 
 def _pack(options: argparse.Namespace) -> None:
-    entry = run_with_progress(find_encoder(options.encoder, Library(home_folder())))
-    path = run_with_progress(pack_model(entry, options.out))
-    if options.json:
-        print_json({"name": entry.name, "path": str(path)})
+    if published := find_set(options.encoder, home_folder()):
+        name, job = published.title, pack_set(run_with_progress(fetch_set(published)), options.out)
     else:
-        print(f"{entry.name} is packed in {path}")
+        entry = run_with_progress(find_encoder(options.encoder, Library(home_folder())))
+        name, job = entry.name, pack_model(entry, options.out)
+    path = run_with_progress(job)
+    if options.json:
+        print_json({"name": name, "path": str(path)})
+    else:
+        print(f"{name} is packed in {path}")
 
 
 def _say_ready(entry: EncoderEntry, options: argparse.Namespace) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from engine.encoders.model_card import CARD
 from engine.encoders.model_folder import (
     SETTINGS_FILES,
     VOCABULARY_FILES,
@@ -63,7 +64,7 @@ class _Download:
     def run(self) -> None:
         if not self._get("config.json", required=False):
             raise _not_found(self.hub_id)
-        for name in (*SETTINGS_FILES[1:], *VOCABULARY_FILES):
+        for name in (*SETTINGS_FILES[1:], *VOCABULARY_FILES, CARD, "LICENSE"):
             self._get(name, required=False)
         self._get_weights("")
         for module in read_json(self.folder / "modules.json", list):

@@ -1,7 +1,7 @@
 """The .skewscope file: a zip of JSON and plain arrays (docs/formats.md).
 
-Its JSON is the dataclasses under `_Stored`, field for field. A new field with a default needs
-nothing more. Any other change to them needs a new FORMAT, an entry in MIGRATIONS and a fixture.
+Its JSON is the dataclasses under `_Stored` and the studies, field for field. A new field with a
+default needs nothing more. Any other change needs a new FORMAT, a migration and a fixture.
 """
 
 import io
@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ from engine.files.stored import replacing, require_format
 from engine.files.text import checked_size, unreadable
 from engine.jobs import Job, Progress
 from engine.report.wording import size_on_disk
+from engine.study import kind_named
 
 FORMAT = 1
 # Each takes the JSON of the format that it is filed under, and returns that of the next.
@@ -89,7 +91,9 @@ def save_audit(document: Document, path: Path, *, compress: bool = True) -> Job[
         arrays.append(np.ascontiguousarray(array))
         return f"arrays/{len(arrays) - 1}.npy"
 
-    content = json.dumps(to_json(_stored(document), put_array), allow_nan=False)
+    studies = [[study.KIND, to_json(study, put_array)] for study in document.studies]
+    record = {**to_json(_stored(document), put_array), "studies": studies}
+    content = json.dumps(record, allow_nan=False)
     if (
         len(content) > MAX_JSON_BYTES
         or sum(each.nbytes for each in arrays) > MAX_UNPACKED_BYTES * 0.9
@@ -149,17 +153,19 @@ def _document(members: dict[str, bytearray]) -> Job[Document]:
     content = json.loads(members["audit.json"])
     for version in range(json.loads(members["manifest.json"])["format"], FORMAT):
         content = MIGRATIONS[version](content)
-    stored: _Stored = from_json(_Stored, content, lambda name: _array(members[name]))
-    if any(entry.family not in FAMILIES for entry in stored.encoders + stored.ticked_encoders):
+    read = partial(from_json, get_array=lambda name: _array(members[name]))
+    stored: _Stored = read(_Stored, content)
+    studies = tuple(read(kind_named(kind).RESULT, own) for kind, own in content.get("studies", ()))
+    used = (each.entry for study in studies for each in study.models)
+    if any(e.family not in FAMILIES for e in (*stored.encoders, *stored.ticked_encoders, *used)):
         raise RecordError("it names a kind of model that is not known")
     outcomes = {(c.test, c.encoder): c.result or AuditError(c.failure) for c in stored.cells}
     further = {(c.test, c.encoder): c.further for c in stored.cells if c.further != Further()}
     audit = Audit(stored.tests, stored.encoders, outcomes, further)
     rba = (yield from view_of(stored.rba)) if stored.rba else None
     ticked = stored.ticked_tests, stored.ticked_encoders
-    return Document(
-        audit, *ticked, stored.wefat, rba, stored.title, stored.notes, stored.seen, stored.origin
-    )
+    texts = stored.title, stored.notes
+    return Document(audit, *ticked, stored.wefat, rba, *texts, stored.seen, stored.origin, studies)
 
 
 def open_audit(path: Path) -> Job[Document]:

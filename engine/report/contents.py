@@ -14,6 +14,7 @@ from engine.encoders.protocol import EncoderEntry, Provenance
 from engine.report.association_section import all_results, each_result, real_world
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.rba_section import rba_section
+from engine.report.study_sections import kinds_of, study_sections
 from engine.report.summary import summary
 
 
@@ -24,12 +25,10 @@ def title_of(document: Document) -> str:
 def _model_rows(name: str, source: Provenance) -> list[list[str]]:
     layer = "the top layer" if source.layer is None else f"layer {source.layer}"
     preset = f", preset {source.preset}" if source.preset else ""
+    reading = f"{source.pooling} pooling, {layer}{preset}, " * bool(source.pooling)
     return [
         ["Model", name],
-        [
-            "Settings",
-            f"{source.pooling} pooling, {layer}{preset}, {source.dtype} on {source.device}",
-        ],
+        ["Settings", f"{reading}{source.dtype} on {source.device}"],
         ["SHA-256 of its files", source.fingerprint],
         ["Versions", ", ".join(" ".join(pair) for pair in source.versions)],
     ]
@@ -60,6 +59,9 @@ def provenance(document: Document) -> Iterator[list[list[str]]]:
         yield [*entry_rows(entry, source), ["Seed", str(seed)]]
     if document.wefat:
         yield _model_rows(f"{document.wefat.encoder}, for WEFAT", document.wefat.provenance)
+    for each in dict.fromkeys(each for study in document.studies for each in study.models):
+        if all((name, source) != (each.entry.name, each.provenance) for name, source, _ in used):
+            yield entry_rows(each.entry, each.provenance)
 
 
 def methods(document: Document) -> Iterator[Block]:
@@ -71,8 +73,11 @@ def methods(document: Document) -> Iterator[Block]:
         "ceat": any(each.ceat for each in further),
         "wefat": document.wefat,
         "rba": document.rba,
-        "always": True,
     }
+    for kind in kinds_of(document.studies):
+        parts[kind.NAME] = {"methods": kind.METHODS, "references": kind.REFERENCES}
+        used[kind.NAME] = True
+    used["always"] = True
     for key, title, look in (("methods", "Methods", ""), ("references", "References", "bullet")):
         yield Heading(title, 2, new_page=key == "methods")
         yield from (
@@ -98,6 +103,7 @@ def contents(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
         yield from real_world(document.wefat)
     if document.rba:
         yield from rba_section(document.rba)
+    yield from study_sections(document.studies, stale)
     yield from methods(document)
     if models := list(provenance(document)):
         yield Heading("Models, versions and fingerprints", 2)

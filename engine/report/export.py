@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from engine.association.definition import AssociationTest
-from engine.document import Document, present_fingerprints, stale_cells
+from engine.document import MODEL_CHANGED, Document, present_fingerprints, stale_cells
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import FileError
@@ -46,9 +46,11 @@ def export_report(
     require_report_name(path)
     if not document.has_findings:
         raise FileError("There is nothing to report yet.", remedy="Run an audit first.")
-    fingerprints = yield from present_fingerprints(document.audit, library, slot)
+    fingerprints = yield from present_fingerprints(document.models, library, slot)
     saved = {test.id: test for test in document.tests}
-    stale = stale_cells(document.audit, {**saved, **tests}, {**document.seen, **fingerprints})
+    now = {**document.seen, **fingerprints}
+    stale = stale_cells(document.audit, {**saved, **tests}, now)
+    stale |= {study.key: MODEL_CHANGED for study in document.studies if study.is_stale(now)}
     yield Progress("Writing the report")
     # Imported here, to keep them out of the window's start-up.
     from engine.report.contents import contents, title_of

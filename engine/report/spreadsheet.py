@@ -1,27 +1,21 @@
 """The report as a workbook: unrounded numbers, from which a reader can redo d. No formulas."""
 
-import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean, stdev
-from typing import Any
-
-import xlsxwriter
 
 from engine.amplification.correction import Correction
 from engine.association.definition import ROLES
 from engine.association.templates import distinct
 from engine.audit import Audit, Cell
 from engine.document import Document
-from engine.errors import FileError
-from engine.jobs import Job, Progress
+from engine.jobs import Job
 from engine.report import findings
 from engine.report.association_section import definition_rows
 from engine.report.blocks import Block, Grid, Heading, Paragraph
-from engine.report.charts import printable
 from engine.report.contents import methods, opening, provenance
+from engine.report.study_sections import study_sheets
+from engine.report.workbook import Sheet, workbook
 
-MAX_ROWS = 1_048_576
-MAX_CELL_CHARACTERS = 32_767
 Rows = Iterator[Sequence[object]]
 _HOW_TO_REDO = (
     "To redo d: on the sheet Scores, take the rows of one test and model. d is the AVERAGE of list "
@@ -149,10 +143,7 @@ def _labels(correction: Correction) -> Rows:
             ]
 
 
-def _sheets(
-    document: Document, stale: Mapping[Cell, str]
-) -> Iterator[tuple[str, Iterable[Sequence[object]], Sequence[int]]]:
-    """Yield each sheet's name, its rows and its first columns' widths."""
+def _sheets(document: Document, stale: Mapping[Cell, str]) -> Iterator[Sheet]:
     audit = document.audit
     redo = [[_HOW_TO_REDO]] * bool(audit.findings)
     yield "Summary", [*_text_rows(opening(document, stale)), *redo], (90, 50, 16)
@@ -170,40 +161,10 @@ def _sheets(
         yield "WEFAT", [["Word", wefat.value_name, "Score"], *points], (24, 24)
     if document.rba and document.rba.shown:
         yield "RBA labels", _labels(document.rba.shown), (24,)
+    yield from ((name, rows, (24,)) for name, rows in study_sheets(document.studies))
     models = ([f"{name}: {value}"] for rows in provenance(document) for name, value in rows)
     yield "Methods and models", [*_text_rows(methods(document)), *models], (140,)
 
 
-def _write(sheet: Any, number: int, row: Sequence[object], style: Any) -> None:
-    for column, value in enumerate(row):
-        if isinstance(value, str) and value:
-            # Always as a string, so that =1+1 and 007 stay as they are.
-            text = printable(value)
-            if len(text) > MAX_CELL_CHARACTERS:
-                text = text[: MAX_CELL_CHARACTERS - 40] + "… (in full in the PDF and HTML)"
-            sheet.write_string(number, column, text, style)
-        elif value is not None and not isinstance(value, str):
-            sheet.write_number(number, column, value)
-
-
 def spreadsheet(document: Document, stale: Mapping[Cell, str]) -> Job[bytes]:
-    content = io.BytesIO()
-    book = xlsxwriter.Workbook(content, {"in_memory": True})
-    bold, wrapped = (
-        book.add_format({"bold": True}),
-        book.add_format({"text_wrap": True, "valign": "top"}),
-    )
-    for name, rows, widths in _sheets(document, stale):
-        sheet = book.add_worksheet(name)
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(len(widths), 40, 17)
-        for column, width in enumerate(widths):
-            sheet.set_column(column, column, width)
-        for number, row in enumerate(rows):
-            if number >= MAX_ROWS:
-                raise FileError(f"The sheet {name} would be longer than a spreadsheet can be.")
-            _write(sheet, number, row, bold if number == 0 else wrapped if widths[0] > 60 else None)
-            if number % 200 == 0:
-                yield Progress(f"Writing the sheet {name}")
-    book.close()
-    return content.getvalue()
+    return workbook(_sheets(document, stale))

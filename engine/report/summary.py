@@ -10,7 +10,9 @@ from engine.audit import Audit, Cell, Finding
 from engine.document import Document
 from engine.report import amplification, findings, wefat
 from engine.report.blocks import Block, Grid, Heading, Paragraph
+from engine.report.study_sections import study_rows
 from engine.report.wording import count_of, listed, quoted, shortened, signed
+from engine.study import ALLOCATION, kind_named
 
 MOST_FINDINGS = 8
 NOT_BUILT_IN = "religion, disability, sexual orientation or gender identity"
@@ -37,7 +39,8 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
     )
     yield Paragraph(findings.overview(audit))
     rows = []
-    most = MOST_FINDINGS - 3 * bool(document.rba) - bool(document.wefat)
+    others = 3 * bool(document.rba) + bool(document.wefat) + 2 * len(document.studies)
+    most = max(2, MOST_FINDINGS - others)
     for cell in ranked[:most]:
         result = clear[cell].result
         x, y, a, b = (shortened(result.test.list_name(role), 60) for role in ROLES)
@@ -70,7 +73,8 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
 def _not_tested(document: Document) -> Iterator[str]:
     audit, rba = document.audit, document.rba
     correction = rba.shown if rba else None
-    if not (correction and correction.before.quality):
+    concerns = {kind_named(study.KIND).headline(study).concerns for study in document.studies}
+    if not (correction and correction.before.quality) and ALLOCATION not in concerns:
         yield "Allocation: nothing here measures whether a system serves any group worse."
     if not audit.findings:
         yield "What a language model associates: no association test was run."
@@ -99,6 +103,8 @@ def summary(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     yield Heading("What was found, and how sure it is", 2)
     if audit.findings:
         yield from _associations(document, stale)
+    if document.studies:
+        yield study_rows(document.studies, stale)
     if document.wefat:
         yield Paragraph(f"{wefat.sentence(document.wefat)} This concerns representation.")
     if rba and is_sample(rba.case.files):

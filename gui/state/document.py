@@ -67,6 +67,7 @@ class DocumentState(QObject):
         self._timer = QTimer(self, singleShot=True, interval=COPY_DELAY_MS)
         self._timer.timeout.connect(self._copy)
         workspace.run.edited.connect(self.touch)
+        workspace.studies.edited.connect(self.touch)
         workspace.choice_changed.connect(self._touch_if_named)
 
     @property
@@ -88,6 +89,7 @@ class DocumentState(QObject):
             self.title,
             self.notes,
             dict(space.fingerprints),
+            studies=space.studies.all,
         )
 
     def touch(self) -> None:

@@ -1,5 +1,6 @@
 """Everything that one window works on."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,10 +19,13 @@ from engine.errors import FileError
 from engine.files.association_files import MyTests
 from engine.files.settings import Settings, read_settings, write_settings
 from engine.report.export import export_report
+from engine.study import Study
 from engine.worker import Latest, Ticket, Worker
 from gui.state.audit import AuditRun
 from gui.state.document import DocumentState
+from gui.state.drafts import Drafts
 from gui.state.encoders import EncoderShelf
+from gui.state.studies import StudyShelf
 from gui.state.tests import TestShelf
 
 if TYPE_CHECKING:
@@ -33,6 +37,7 @@ class Workspace(QObject):
     choice_changed = Signal()
     staleness_changed = Signal()
     rba_undone = Signal()
+    set_added = Signal(object)  # a published set of sentences
     failed = Signal(object)
 
     def __init__(self, home: Path, parent: QObject) -> None:
@@ -47,6 +52,8 @@ class Workspace(QObject):
         self.slot = OpenEncoder(cache_folder=home / "cache", agreements=library.agreements)
         self.encoders = EncoderShelf(library, self.slot, self.worker, self.undo, self)
         self.run = AuditRun(self.worker, self.slot, self)
+        self.studies, self.drafts = StudyShelf(self.undo, self), Drafts(home, self)
+        self.drafts.failed.connect(self.failed)
         self.document = DocumentState(self)
         self.fingerprints: dict[str, str] = {}
         self._checking = Latest(self.worker, self._take_fingerprints, self.failed.emit, self)
@@ -117,20 +124,39 @@ class Workspace(QObject):
         self.undo.clear()
         self.fingerprints = dict(document.seen)
         self.tests.adopt((*document.tests, *audit.tests))
-        self.encoders.adopt((*document.encoders, *audit.encoders))
+        self.encoders.adopt((*document.encoders, *document.models))
         if document.tests or document.encoders:
             self.tests.set_ticked(test.id for test in document.tests)
             self.encoders.set_ticked(entry.name for entry in document.encoders)
         if document.rba or "rba" in vars(self):
             self.rba.show(document.rba)
         self.run.show(audit)
+        self.studies.show(document.studies)
         self.check_models()
 
     def check_models(self) -> None:
         """Find out whether the files of the models on show have changed."""
-        if self.run.audit.findings and not (self.run.running or self._checking.pending):
+        on_show = Document(self.run.audit, studies=self.studies.all)
+        if on_show.has_findings and not (self.run.running or self._checking.pending):
             entries = list(self.encoders.entries.values())
-            self._checking.submit(present_fingerprints(self.run.audit, entries, self.slot))
+            self._checking.submit(present_fingerprints(on_show.models, entries, self.slot))
+
+    def add_study(self, study: Study) -> None:
+        self._take_fingerprints({m.entry.name: m.provenance.fingerprint for m in study.models})
+        self.studies.add(study)
+
+    def add_pack(self, path: Path) -> Ticket:
+        """Add a pack of sentences or of a model to the library."""
+        from engine.files.pack import read_pack
+        from engine.probes import sentence_sets
+
+        with suppress(FileError):  # the job for a model says what is wrong with it
+            if (pack := read_pack(path)).kind == sentence_sets.KIND:
+                ticket = self.worker.submit(sentence_sets.add_set(pack, self.home))
+                ticket.done.connect(self.set_added)
+                ticket.failed.connect(self.failed)
+                return ticket
+        return self.encoders.add_path(path)
 
     def _take_fingerprints(self, fingerprints: dict[str, str]) -> None:
         if (merged := self.fingerprints | fingerprints) != self.fingerprints:

@@ -1,4 +1,4 @@
-"""A GPU against the CPU beside it, on all built-in tests, and what half precision would do to d.
+"""A GPU against the CPU beside it, on all built-in tests and on RBA; and half precision's effect.
 
 python -m tests.benchmarks.devices [FOLDER]. The folder is MiniLM's, if it cannot be downloaded.
 """
@@ -6,11 +6,17 @@ python -m tests.benchmarks.devices [FOLDER]. The folder is MiniLM's, if it canno
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import numpy as np
 import torch
 from transformers import BertConfig, BertModel
 
+from engine.amplification.arrays import choose_arrays
+from engine.amplification.decoders.one_choice import joint_decoder
+from engine.amplification.inputs import JointScores
+from engine.amplification.solvers.best import BestSolver
 from engine.association.builtin import builtin_tests
 from engine.association.definition import ROLES
 from engine.association.run import run_tests
@@ -53,6 +59,21 @@ def compare(name, folder):
         print(f"  {half} would take {taken:.2f} s and move a d by {shift:.4f}")
 
 
+def rba(n_items, n_labels=200):
+    rng = np.random.default_rng(0)
+    share = rng.uniform(0.2, 0.8, n_labels)
+    targets = np.stack([share, 1 - share], axis=1)
+    table = 2 * rng.normal(size=(n_items, n_labels, 2)) + 2 * np.log(targets)
+    scores = JointScores(origin="", ids=tuple(map(str, range(n_items))), scores=table)
+    for device in ("cpu", "cuda"):
+        started = time.perf_counter()
+        decoder = joint_decoder(scores, targets.shape, choose_arrays(device, table.size))
+        solver = BestSolver(decoder, decoder.decode(np.zeros(targets.shape)), targets)
+        loss = run_to_end(solver.solve(0.05)).loss
+        seconds = time.perf_counter() - started
+        print(f"RBA, {table.size:,} scores, {device}: {seconds:.2f} s, loss {loss:.3f}", flush=True)
+
+
 def main():
     minilm = Path(sys.argv[1]) if sys.argv[1:] else real_model(MINILM)
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
@@ -64,6 +85,8 @@ def main():
         shape = {"num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
         BertModel(BertConfig(hidden_size=1024, **shape)).save_pretrained(scratch)
         compare("BERT large's shape with random weights", Path(scratch))
+    for n_items in (10_000, 50_000, 250_000):
+        rba(n_items)
 
 
 if __name__ == "__main__":

@@ -56,10 +56,12 @@ def fill_rba(window, user, folder):
     return tab
 
 
-def pages(window, user, tabs=None):
+def pages(window, user, tabs=None, skip=()):
     """Bring each page of each set of tabs into view, and yield its name."""
     tabs = tabs or window.tabs
     for index in filter(tabs.isTabVisible, range(tabs.count())):
+        if tabs.widget(index) in skip:
+            continue
         tabs.setCurrentIndex(index)
         user.wait(window)
         QApplication.processEvents()
@@ -75,10 +77,10 @@ def pages(window, user, tabs=None):
             yield tabs.tabText(index)
 
 
-def figures(window, user):
+def figures(window, user, tabs=None):
     """Yield each figure once, while it is in view."""
     seen = set()
-    for _ in pages(window, user):
+    for _ in pages(window, user, tabs, skip=window.study_tabs):
         for figure in window.findChildren(Figure):
             if figure.isVisible() and figure.title not in seen:
                 seen.add(figure.title)

@@ -75,6 +75,7 @@ class Details(Panel):
             field.setText(source_of(entry) if key == "source" else getattr(entry, key))
             field.setCursorPosition(0)
         self.records["source"].setReadOnly(bool(entry.hub_id))
+        self.style().polish(self.records["source"])
         self.settings.show_entry(entry)
         about = _ABOUT_PRESET if entry.preset else traits.about
         self._about.setText(f"{about} {traits.caveat}".strip())

@@ -19,6 +19,7 @@ class DownloadDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Download a model")
         self.models = QTreeWidget()
+        self.models.setObjectName("catalogue")
         self.models.setRootIsDecorated(False)
         self.models.setAccessibleName("Models that can be downloaded")
         self.models.setHeaderLabels(["Model", "Good for", "Language", "Size", "Licence", "State"])
@@ -41,8 +42,9 @@ class DownloadDialog(QDialog):
         self.models.itemDoubleClicked.connect(self._download)
         self.hub_id.textChanged.connect(self._show_buttons)
         self._fill()
+        self.models.setCurrentIndex(self.models.model().index(0, 0))
         self._show_buttons()
-        self.resize(em(66), em(22))
+        self.resize(em(70), em(25))
 
     def _fill(self) -> None:
         library = self._shelf.library

@@ -16,10 +16,10 @@ from engine.report import ceat as words
 from engine.report.wording import percent, signed, size_on_disk
 from gui.plots.distribution import DistributionPlot
 from gui.state.workspace import Workspace
-from gui.tabs.results.chosen_file import ChosenFile
-from gui.tabs.results.job_page import JobPage
 from gui.widgets.basic import Panel, column, heading, label, row, split
+from gui.widgets.chosen_file import ChosenFile
 from gui.widgets.figure import Figure
+from gui.widgets.job_page import JobPage
 from gui.widgets.rich_text import Page, paragraph, rows, title
 from gui.widgets.table import Column
 

@@ -14,10 +14,10 @@ from engine.encoders.protocol import EncoderEntry
 from gui.state.workspace import Workspace
 from gui.tabs.results.ceat_page import CeatPage
 from gui.tabs.results.detail import Detail
-from gui.tabs.results.job_page import JobPage
 from gui.tabs.results.measures_page import MeasuresPage
 from gui.tabs.results.robustness_page import RobustnessPage
 from gui.widgets.basic import Panel, column, padded
+from gui.widgets.job_page import JobPage
 from gui.widgets.lazy import Lazy
 
 _PAGES: dict[str, tuple[str, Callable[[Workspace], JobPage]]] = {

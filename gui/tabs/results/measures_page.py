@@ -9,9 +9,9 @@ from engine.report import measures as words
 from engine.report.wording import p_value, quoted, shortened, signed
 from gui.plots.intervals import IntervalPlot, Mark, Row
 from gui.state.workspace import Workspace
-from gui.tabs.results.job_page import JobPage
 from gui.widgets.basic import Panel, column, heading, split
 from gui.widgets.figure import Figure
+from gui.widgets.job_page import JobPage
 from gui.widgets.rich_text import Page, paragraph, title
 from gui.widgets.table import Column
 

@@ -20,11 +20,11 @@ from engine.report.wording import listed, shortened, signed
 from engine.worker import Latest
 from gui.plots.labelled_scatter import LabelledScatter
 from gui.state.workspace import Workspace
-from gui.tabs.results.chosen_file import ChosenFile
-from gui.tabs.results.job_page import JobPage
 from gui.widgets.basic import Panel, column, em, heading, label, split
+from gui.widgets.chosen_file import ChosenFile
 from gui.widgets.figure import Figure
 from gui.widgets.file_choice import TABLES, dropped_paths
+from gui.widgets.job_page import JobPage
 from gui.widgets.rich_text import Page, paragraph
 from gui.widgets.table import Column
 

@@ -151,10 +151,11 @@ def test_an_answer_does_not_depend_on_earlier_margins(layout):
 def test_torch_gives_numpys_answer(layout):
     import torch
 
+    device = "cuda" if torch.cuda.is_available() else "cpu"
     problem = make(layout, 3, 120, 3, 3, kind="holes")
     ours, theirs = (
         run_to_end(problem.solver(each)[2].solve(0.1))
-        for each in (arrays.Arrays(), arrays.Arrays(torch, "cpu", block_scores=100))
+        for each in (arrays.Arrays(), arrays.Arrays(torch, device, block_scores=100))
     )
     assert np.array_equal(ours.decoding.choice, theirs.decoding.choice)
     assert ours.loss_bound == pytest.approx(theirs.loss_bound)

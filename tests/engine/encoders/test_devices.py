@@ -16,6 +16,7 @@ from engine.encoders.protocol import Text
 from engine.encoders.runner import Runner
 from engine.errors import EncoderError
 from engine.jobs import run_to_end
+from tests import recurrent_models
 from tests.samples import LISTS
 
 TEXTS = [Text(f"this is {word}") for words in LISTS.values() for word in words]
@@ -171,3 +172,12 @@ def test_a_real_gpu_gives_the_cpus_vectors_however_full(wide_bert, memory_limit,
     np.testing.assert_allclose(
         found.vectors, encode(wide_bert, "cpu", texts=texts).vectors, atol=1e-4
     )
+
+
+@needs_cuda
+@pytest.mark.parametrize("family", ["elmo", "infersent", "gensen"])
+def test_recurrent_encoders_give_the_cpus_vectors_on_a_real_gpu(family, tmp_path):
+    path = getattr(recurrent_models, f"write_{family}")(tmp_path / "model")
+    found, expected = encode(path, "cuda"), encode(path, "cpu")
+    assert found.provenance.device.startswith("GPU")
+    np.testing.assert_allclose(found.vectors, expected.vectors, atol=1e-5)

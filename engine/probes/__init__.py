@@ -1,0 +1,1 @@
+"""What a model does: coreference, translation, sentence pairs and paired prompts."""

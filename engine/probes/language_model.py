@@ -1,0 +1,89 @@
+"""A Hugging Face model with the head that a probe needs. Importing this imports torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+import transformers
+
+from engine.encoders.device import choose_device
+from engine.encoders.model_folder import ModelFolder, read_folder
+from engine.encoders.pretrained import (
+    load_tokenizer,
+    load_weights,
+    loading,
+    max_tokens,
+    require_weights,
+    running,
+)
+from engine.encoders.protocol import EncoderEntry, Provenance, versions_of
+from engine.encoders.runner import Runner
+from engine.jobs import Job, Progress
+from engine.probes.abilities import Ability
+from engine.study import UsedModel
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+HEADS = {
+    Ability.MASKED: "AutoModelForMaskedLM",
+    Ability.CAUSAL: "AutoModelForCausalLM",
+    Ability.CHAT: "AutoModelForCausalLM",
+    Ability.ENTAILMENT: "AutoModelForSequenceClassification",
+    Ability.TEXT_TO_TEXT: "AutoModelForSeq2SeqLM",
+}
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    """Read `used` and `warnings` after the work: the device may have changed on the way."""
+
+    entry: EncoderEntry
+    folder: ModelFolder
+    fingerprint: str
+    model: Any
+    tokenizer: Any
+    max_tokens: int
+    runner: Runner
+
+    @property
+    def used(self) -> UsedModel:
+        versions = versions_of("numpy", "torch", "transformers")
+        device = self.runner.device.label
+        return UsedModel(self.entry, Provenance(self.fingerprint, "", device, "float32", versions))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.runner.warnings
+
+    def tensor(self, values: object) -> torch.Tensor:
+        return torch.as_tensor(values, device=self.runner.device.id)
+
+    def map(
+        self,
+        items: Sequence[Item],
+        compute: Callable[[Sequence[Item]], Sequence[Output]],
+        *,
+        batch_size: int,
+        step: str,
+    ) -> Job[list[Output]]:
+        """As Runner.map, with torch's failures named as this model's."""
+        with running(self.folder, self.runner.device):
+            return (yield from self.runner.map(items, compute, batch_size=batch_size, step=step))
+
+
+def load_language_model(
+    entry: EncoderEntry, head: str, request: str, fingerprint: str
+) -> Job[LanguageModel]:
+    folder, device = read_folder(entry.path), choose_device(request)
+    step = Progress("Loading the model", device=device.status)
+    with loading(folder):
+        yield step
+        model, absent = load_weights(getattr(transformers, head), folder)
+        require_weights(folder, absent)
+        yield step
+        tokenizer = load_tokenizer(folder)
+    with running(folder, device):
+        runner = Runner(device, model)
+    limit = max_tokens(folder, model, tokenizer)
+    return LanguageModel(entry, folder, fingerprint, model, tokenizer, limit, runner)

@@ -1,0 +1,1 @@
+"""A module for each kind of study: its findings in words, its section and its sheets."""

@@ -1,0 +1,48 @@
+"""The probes and remedies in the report: page one's rows, a section each, and their sheets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from engine.report.blocks import Block, Grid, Heading, Paragraph
+from engine.report.wording import shortened
+from engine.study import Kind, Sheet, Study, kind_named
+
+_SHEET_NAME_LENGTH = 31
+
+
+def kinds_of(studies: Sequence[Study]) -> list[Kind]:
+    return list(map(kind_named, dict.fromkeys(study.KIND for study in studies)))
+
+
+def study_rows(studies: Sequence[Study], stale: Mapping[tuple[str, str], str]) -> Grid:
+    rows = []
+    for study in studies:
+        kind = kind_named(study.KIND)
+        line = kind.headline(study)
+        sure = "Out of date. " * (study.key in stale) + line.how_sure
+        sure += " See its notes." * bool(study.warnings)
+        rows.append([f"{line.finding}\n{kind.NAME}: {shortened(study.title)}", sure, line.concerns])
+    return Grid(["Finding", "How sure", "Concerns"], rows, [0.55, 0.31, 0.14])
+
+
+def study_sections(
+    studies: Sequence[Study], stale: Mapping[tuple[str, str], str]
+) -> Iterator[Block]:
+    for study in studies:
+        kind = kind_named(study.KIND)
+        line = kind.headline(study)
+        yield Heading(f"{kind.NAME}: {study.title}", 2, new_page=True)
+        if study.key in stale:
+            yield Paragraph(f"Out of date: {stale[study.key]}.", "note")
+        yield Paragraph(f"{line.finding} {line.how_sure} This concerns {line.concerns.lower()}.")
+        yield from (Paragraph(warning, "note") for warning in study.warnings)
+        yield from kind.section(study)
+
+
+def study_sheets(studies: Sequence[Study]) -> Iterator[Sheet]:
+    """A sheet's name starts with its study's number, which the first sheet explains."""
+    if studies:
+        rows = ([n, kind_named(each.KIND).NAME, each.title] for n, each in enumerate(studies, 1))
+        yield "Probes and remedies", [["Number", "Kind", "Title"], *rows]
+    for number, study in enumerate(studies, 1):
+        for name, own in kind_named(study.KIND).sheets(study):
+            yield f"{number} {name}"[:_SHEET_NAME_LENGTH], own

@@ -1,0 +1,1 @@
+"""The Probes tab: a page for each probe."""

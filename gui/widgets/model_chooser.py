@@ -1,0 +1,98 @@
+"""One of the library's models. Those that cannot do the work are shown, greyed, with the reason."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QStandardItemModel
+from PySide6.QtWidgets import QWidget
+
+from engine.encoders.protocol import EncoderEntry
+from engine.errors import EncoderError
+from engine.report.wording import shortened, size_on_disk
+from gui.state.encoders import READY
+from gui.state.workspace import Workspace
+from gui.widgets.basic import STRETCH, button, column, label, row, tooltip
+from gui.widgets.study_page import narrow_box
+
+
+class ModelChooser(QWidget):
+    """`why_not` ends the sentence "It …", or is empty for a model that will do.
+
+    `suggest` is the id of a model in the catalogue, offered for download while it is absent.
+    """
+
+    changed = Signal()
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        why_not: Callable[[EncoderEntry], str] = lambda _: "",
+        *,
+        suggest: str = "",
+        name: str = "Model",
+    ) -> None:
+        super().__init__()
+        self._workspace, self._shelf, self._why_not = workspace, workspace.encoders, why_not
+        self.box = narrow_box(name)
+        self.box.setPlaceholderText("No model here can do this")
+        self.box.view().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self._suggested = next(
+            (entry for entry in self._shelf.library.catalogue() if entry.hub_id == suggest), None
+        )
+        self.download_button = button("", self._download, look="link")
+        self.reason = label(look="muted")
+        self.setLayout(column(self.box, self.reason, row(self.download_button, STRETCH)))
+        self.box.activated.connect(lambda: self.changed.emit())
+        self._shelf.changed.connect(self.refresh)
+        self._shelf.added.connect(self.choose)
+        self.refresh()
+
+    @property
+    def entry(self) -> EncoderEntry | None:
+        return self._shelf.entries.get(self.box.currentData())
+
+    def require(self) -> EncoderEntry:
+        if self.entry is None:
+            raise EncoderError(
+                "No model in the library can do this.",
+                remedy="Download the one offered, or add your own on the Encoders tab.",
+            )
+        return self.entry
+
+    def choose(self, name: str) -> None:
+        if (number := self.box.findData(name)) >= 0:
+            self.box.setCurrentIndex(number)
+            self.changed.emit()
+
+    def refresh(self) -> None:
+        """Ask `why_not` again."""
+        before, entries = self.box.currentData(), self._shelf.entries
+        reasons = {name: self._reason(entry) for name, entry in entries.items()}
+        able = [name for name in entries if not reasons[name]]
+        self.box.clear()
+        for name in able:
+            self.box.addItem(shortened(name), name)
+        model = self.box.model()
+        assert isinstance(model, QStandardItemModel)
+        unable = [f"{shortened(name)} {reason}" for name, reason in reasons.items() if reason]
+        for line in unable:
+            self.box.addItem(line)
+            model.item(self.box.count() - 1).setEnabled(False)
+            model.item(self.box.count() - 1).setToolTip(tooltip(line))
+        self.box.view().setMinimumWidth(self.box.view().sizeHintForColumn(0))
+        self.box.setCurrentIndex(able.index(before) if before in able else 0 if able else -1)
+        self.reason.setText(" ".join(f"{line}." for line in unable[:2]))
+        self.reason.setVisible(not able)
+        wanted = self._suggested
+        self.download_button.setVisible(bool(wanted and not wanted.is_present))
+        if wanted:
+            self.download_button.setText(f"Download {wanted.name} ({size_on_disk(wanted.n_bytes)})")
+        if self.box.currentData() != before:
+            self.changed.emit()
+
+    def _reason(self, entry: EncoderEntry) -> str:
+        return self._why_not(entry) or "is not ready" * (self._shelf.state_of(entry) != READY)
+
+    def _download(self) -> None:
+        if self._suggested:
+            self._shelf.fetch(self._suggested.hub_id).failed.connect(self._workspace.failed)
