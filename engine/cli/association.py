@@ -75,7 +75,7 @@ def find_test(name: str) -> AssociationTest:
     )
 
 
-def _prepare(name: str, templates: list[str] | None) -> AssociationTest:
+def prepare_test(name: str, templates: list[str] | None) -> AssociationTest:
     """Return the test. One that no library holds gets an id of its own, made from its content."""
     test = find_test(name)
     try:
@@ -116,7 +116,7 @@ def _find_encoders(options: argparse.Namespace) -> dict[str, EncoderEntry]:
 
 def _run(options: argparse.Namespace) -> None:
     slot = open_encoder(options)
-    prepared = {name: _prepare(name, options.template) for name in options.tests}
+    prepared = {name: prepare_test(name, options.template) for name in options.tests}
     tests, entries = tuple(prepared.values()), _find_encoders(options)
     audit = Audit(tests, tuple(entries.values()))
     for entry in audit.encoders:

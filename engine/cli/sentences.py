@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from engine.cli.association import _prepare
+from engine.cli.association import prepare_test
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
 from engine.files.needed_texts import write_needed_texts
 from engine.report.wording import count_of
@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    tests = [_prepare(name, options.template) for name in options.tests]
+    tests = [prepare_test(name, options.template) for name in options.tests]
     path = options.out.expanduser()
     count = run_with_progress(write_needed_texts(tests, path))
     if options.json:

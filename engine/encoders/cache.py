@@ -44,6 +44,7 @@ class Cache:
     """
 
     def __init__(self, folder: Path | None, *, max_bytes: int = MAX_BYTES) -> None:
+        self.folder = folder
         self._file = folder / FILE_NAME if folder else None
         self._max_bytes = max_bytes
         self._no_reads_until = self._no_writes_until = 0.0

@@ -1,21 +1,19 @@
 """The family of Hugging Face encoders and decoders. Torch is imported only to run one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from engine.encoders.cache import Cache
 from engine.encoders.cached_encoder import CachedEncoder
 from engine.encoders.model_folder import read_folder
 from engine.encoders.model_source import ModelSource
+from engine.encoders.prompt_choice import prompt_choices, with_chosen_prompt
 from engine.encoders.protocol import POOLINGS, Choice, Encoder, EncoderEntry, Traits
 from engine.encoders.stamps import fingerprint_of, watch
 from engine.errors import EncoderError
 from engine.jobs import Job
-from engine.report.wording import shortened
 
 FAMILY = "hugging-face"
-_NO_PROMPT = "none"
 TRAITS = Traits(
     "A model gives a vector for each token; pooling makes one for the whole text. Results can "
     "depend on it, so use the pooling that the model is used with.",
@@ -54,13 +52,9 @@ def describe(path: Path) -> EncoderEntry:
 
 def choices(entry: EncoderEntry) -> Sequence[Choice]:
     try:
-        prompts = read_folder(entry.path).prompts
+        return prompt_choices(read_folder(entry.path))
     except (EncoderError, OSError):
         return ()
-    values = [(name, f"{name}: “{shortened(text, 30)}”") for name, text in prompts.items()]
-    about = "The model's makers put one of these before each text, depending on its use."
-    choice = Choice("prompt", "Prompt", about, (*values, (_NO_PROMPT, "None")), required=False)
-    return [choice] if prompts else []
 
 
 def files(entry: EncoderEntry) -> Sequence[Path]:
@@ -73,8 +67,7 @@ def fingerprint(entry: EncoderEntry, cache: Cache) -> Job[str]:
 
 def load(entry: EncoderEntry, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
     folder, cache = read_folder(entry.path), cache or Cache(None)
-    if name := entry.option("prompt"):
-        folder = replace(folder, prompt=folder.prompts.get(name, ""))
+    folder = with_chosen_prompt(folder, entry)
     seen = yield from watch(folder.files)
     content = seen.content or (yield from fingerprint_of(folder.files, cache))
     return CachedEncoder(ModelSource(folder, content, seen, device, cache))

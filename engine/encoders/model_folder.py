@@ -1,7 +1,8 @@
 """What a Hugging Face folder holds, read from its JSON files without importing torch."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -147,28 +148,57 @@ def _own_pooling(folder: Path) -> str:
     return "+".join(map(str, modes))
 
 
-def read_folder(path: Path) -> ModelFolder:
-    """Check that a folder holds a whole model, or raise what it lacks."""
-    root, pooling, extra_files = path, "mean", []
+def read_modules(top: Path) -> ModelFolder:
+    """Read what sentence-transformers adds to a model. The result's `path` holds the model."""
+    root, pooling, files, pools_prompt = top, "mean", [], True
     heads: list[Path | None] = []
-    pools_prompt = True
-    for module in read_json(path / "modules.json", list):
+    for module in read_json(top / "modules.json", list):
         if not isinstance(module, dict):
-            raise EncoderError(f"{path / 'modules.json'} does not list a model's modules.")
-        kind, place = str(module.get("type")).rsplit(".", 1)[-1], path / module.get("path", "")
+            raise EncoderError(f"{top / 'modules.json'} does not list a model's modules.")
+        kind, place = str(module.get("type")).rsplit(".", 1)[-1], top / module.get("path", "")
         if kind == "Transformer":
             root = place
         elif kind == "Pooling":
             pooling = _own_pooling(place)
             pools_prompt = bool(read_json(place / "config.json").get("include_prompt", True))
-            extra_files.append(place / "config.json")
+            files.append(place / "config.json")
         elif kind == "Dense":
             heads.append(place)
-            extra_files += [place / "config.json", *_weight_files(place)]
+            files += [place / "config.json", *_weight_files(place)]
         elif kind == "Normalize":
             heads.append(None)
         else:
-            raise EncoderError(f"The model in {path} has a {kind} module, which cannot be run.")
+            raise EncoderError(f"The model in {top} has a {kind} module, which cannot be run.")
+    settings = read_json(root / "sentence_bert_config.json")
+    about = read_json(top / "config_sentence_transformers.json")
+    prompts = {name: str(text) for name, text in (about.get("prompts") or {}).items() if text}
+    return ModelFolder(
+        path=root,
+        config={},
+        files=tuple(files),
+        pooling=pooling,
+        heads=tuple(heads),
+        prompt=prompts.get(about.get("default_prompt_name"), ""),
+        prompts=prompts,
+        pools_prompt=pools_prompt,
+        lower_case=bool(settings.get("do_lower_case")),
+        max_tokens=settings.get("max_seq_length"),
+    )
+
+
+def with_files(
+    modules: ModelFolder, config: dict[str, Any], weights: Iterable[Path], *folders: Path
+) -> ModelFolder:
+    """Complete what `read_modules` gave with the weights, and the settings in these folders."""
+    named = (folder / name for folder in folders for name in VOCABULARY_FILES + SETTINGS_FILES)
+    files = sorted(filter(Path.is_file, {*named, *weights, *modules.files}))
+    return replace(modules, config=config, files=tuple(files))
+
+
+def read_folder(path: Path) -> ModelFolder:
+    """Check that a folder holds a whole model, or raise what it lacks."""
+    modules = read_modules(path)
+    root = modules.path
     config = read_json(root / "config.json")
     if not config:
         raise EncoderError(
@@ -181,19 +211,4 @@ def read_folder(path: Path) -> ModelFolder:
             f"The folder {path} has no tokenizer, so its model cannot read text.",
             remedy="It needs tokenizer.json or a vocabulary file such as vocab.txt.",
         )
-    named = [folder / name for folder in {path, root} for name in VOCABULARY_FILES + SETTINGS_FILES]
-    settings = read_json(root / "sentence_bert_config.json")
-    about = read_json(path / "config_sentence_transformers.json")
-    prompts = {name: str(text) for name, text in (about.get("prompts") or {}).items() if text}
-    return ModelFolder(
-        path=root,
-        config=config,
-        files=tuple(sorted(file for file in {*named, *weights, *extra_files} if file.is_file())),
-        pooling=pooling,
-        heads=tuple(heads),
-        prompt=prompts.get(about.get("default_prompt_name"), ""),
-        prompts=prompts,
-        pools_prompt=pools_prompt,
-        lower_case=bool(settings.get("do_lower_case")),
-        max_tokens=settings.get("max_seq_length"),
-    )
+    return with_files(modules, config, weights, path, root)

@@ -1,15 +1,15 @@
 """The tokenizer and settings that belong to an ONNX graph of token ids."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from engine.encoders.model_folder import (
-    SETTINGS_FILES,
     VOCABULARY_FILES,
     ModelFolder,
-    _own_pooling,
-    _weight_files,
     read_json,
+    read_modules,
+    with_files,
 )
 from engine.encoders.onnx_graph import Graph, Port
 from engine.errors import EncoderError
@@ -74,27 +74,6 @@ def _has_tokenizer(folder: Path) -> bool:
     return any((folder / name).is_file() for name in VOCABULARY_FILES)
 
 
-def _modules(top: Path) -> tuple[str, tuple[Path | None, ...], list[Path]]:
-    """Return a sentence-transformers folder's pooling, its heads and their files."""
-    pooling, files = "mean", []
-    heads: list[Path | None] = []
-    for module in read_json(top / "modules.json", list):
-        if not isinstance(module, dict):
-            raise EncoderError(f"{top / 'modules.json'} does not list a model's modules.")
-        kind, place = str(module.get("type")).rsplit(".", 1)[-1], top / module.get("path", "")
-        if kind == "Pooling":
-            pooling = _own_pooling(place)
-            files.append(place / "config.json")
-        elif kind == "Dense":
-            heads.append(place)
-            files += [place / "config.json", *_weight_files(place)]
-        elif kind == "Normalize":
-            heads.append(None)
-        elif kind != "Transformer":
-            raise EncoderError(f"The model in {top} has a {kind} module, which cannot be run.")
-    return pooling, tuple(heads), files
-
-
 def read_onnx_folder(graph: Graph) -> ModelFolder:
     """Check that a graph has all that it needs. The result's `path` holds the tokenizer."""
     input_roles(graph)
@@ -110,24 +89,4 @@ def read_onnx_folder(graph: Graph) -> ModelFolder:
     top = above if own.name == "onnx" and not (root / "modules.json").is_file() else root
     config = read_json(root / "config.json") or read_json(top / "config.json")
     vector_outputs(graph, config)
-    pooling, heads, module_files = _modules(top)
-    named = [place / name for place in (root, top) for name in VOCABULARY_FILES + SETTINGS_FILES]
-    settings = read_json(top / "sentence_bert_config.json")
-    about = read_json(top / "config_sentence_transformers.json")
-    prompts = {name: str(text) for name, text in (about.get("prompts") or {}).items() if text}
-    return ModelFolder(
-        path=root,
-        config=config,
-        files=tuple(sorted({*graph.files(), *module_files, *filter(Path.is_file, named)})),
-        pooling=pooling,
-        heads=heads,
-        prompt=prompts.get(about.get("default_prompt_name"), ""),
-        prompts=prompts,
-        pools_prompt=all(
-            read_json(file).get("include_prompt", True)
-            for file in module_files
-            if file.name == "config.json"
-        ),
-        lower_case=bool(settings.get("do_lower_case")),
-        max_tokens=settings.get("max_seq_length"),
-    )
+    return with_files(replace(read_modules(top), path=root), config, graph.files(), root, top)

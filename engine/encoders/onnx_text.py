@@ -12,11 +12,11 @@ from engine.encoders.onnx_graph import chosen_graph, first_entry, graph_choices,
 from engine.encoders.onnx_model import OnnxModel
 from engine.encoders.onnx_session import open_session
 from engine.encoders.onnx_tokenizer import load_tokenizer
+from engine.encoders.prompt_choice import prompt_choices, with_chosen_prompt
 from engine.encoders.protocol import POOLINGS, Choice, Encoder, EncoderEntry, Traits
 from engine.encoders.stamps import fingerprint_of
 from engine.errors import EncoderError
 from engine.jobs import Job, Progress, while_waiting
-from engine.report.wording import shortened
 
 FAMILY = "onnx"
 TRAITS = Traits(
@@ -26,7 +26,6 @@ TRAITS = Traits(
     has_context=True,
 )
 _KIND = "ONNX text encoder"
-_PROMPT = "prompt"
 
 
 def claims(path: Path) -> bool:
@@ -51,13 +50,10 @@ def describe(path: Path) -> EncoderEntry:
 
 def choices(entry: EncoderEntry) -> Sequence[Choice]:
     try:
-        prompts = read_onnx_folder(chosen_graph(entry)).prompts if entry.is_present else {}
+        prompts = prompt_choices(read_onnx_folder(chosen_graph(entry))) if entry.is_present else []
     except (EncoderError, OSError):
-        prompts = {}
-    values = [(name, f"{name}: “{shortened(text, 30)}”") for name, text in prompts.items()]
-    about = "The model's makers put one of these before each text, depending on its use."
-    prompt = Choice(_PROMPT, "Prompt", about, (*values, ("none", "None")), required=False)
-    return [*graph_choices(entry), *([prompt] if prompts else [])]
+        prompts = []
+    return [*graph_choices(entry), *prompts]
 
 
 def files(entry: EncoderEntry) -> Sequence[Path]:
@@ -71,8 +67,7 @@ def fingerprint(entry: EncoderEntry, cache: Cache) -> Job[str]:
 def load(entry: EncoderEntry, *, device: str, cache: Cache | None = None) -> Job[Encoder]:
     graph = chosen_graph(entry)
     folder = read_onnx_folder(graph)
-    if name := entry.option(_PROMPT):
-        folder = replace(folder, prompt=folder.prompts.get(name, ""))
+    folder = with_chosen_prompt(folder, entry)
     remembered = yield from remember(graph.path, folder.files, cache)
     step = Progress("Loading the tokenizer")
     tokenizer = yield from while_waiting(lambda _: load_tokenizer(folder.path), lambda: step)

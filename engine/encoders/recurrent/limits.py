@@ -28,5 +28,5 @@ def checked(readings: Mapping[Text, Reading], vectors: np.ndarray) -> dict[Text,
         )
     return {
         text: reading if filled else replace(reading, usable=False)
-        for (text, reading), filled in zip(readings.items(), vectors.any(axis=1), strict=True)
+        for (text, reading), filled in zip(readings.items(), map(np.any, vectors), strict=True)
     }

@@ -58,8 +58,7 @@ def open_vectors(path: Path, *, member: str = "", cache: Cache | None = None) ->
 
 
 def _shelf(source: Source, cache: Cache | None) -> Shelf | None:
-    database = cache._file if cache else None
-    return Shelf(database.parent, source) if database else None
+    return Shelf(cache.folder, source) if cache and cache.folder else None
 
 
 def _indexed(source: Source, layout: Layout, digest: Digest, shelf: Shelf | None) -> Job[Contents]:

@@ -78,7 +78,7 @@ class WordVectors:
 
     def lookup(self, words: Sequence[str]) -> Job[dict[str, np.ndarray]]:
         """Return the vectors of the words that the vocabulary has, spelt exactly so."""
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for start in range(0, len(words), self._block_size):
             yield Progress("Looking up words", start, len(words))
             some = words[start : start + self._block_size]
