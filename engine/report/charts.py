@@ -95,13 +95,23 @@ class _Scale:
 
 @dataclass(frozen=True)
 class Row:
-    """A dot with a bar from `low` to `high`, or with no `value` a heading."""
+    """A dot with a bar from `low` to `high`, or with no `value` a heading.
+
+    `earlier` are up to two stages on the way to the value: a hollow circle, then a triangle.
+    """
 
     name: str
     value: float | None = None
     low: float = 0
     high: float = 0
     series: int = 1
+    earlier: Sequence[float] = ()
+
+
+def _stage(x: float, y: float, number: int) -> str:
+    if number:
+        return f'<path d="M{x:.1f} {y - 4:.1f}l4 7h-8z" fill="{SERIES[0]}"/>'
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.4" fill="#ffffff" stroke="{TEXT}"/>'
 
 
 def row_parts(
@@ -121,6 +131,7 @@ def row_parts(
         if row.value is not None:
             parts += [
                 _line(x(row.low), y, x(row.high), y, SERIES[row.series]),
+                *(_stage(x(value), y, stage) for stage, value in enumerate(row.earlier)),
                 _dot(x(row.value), y, row.series),
             ]
     return parts
