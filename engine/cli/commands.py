@@ -8,12 +8,30 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from engine import __version__
-from engine.cli import amplification, association, library, other_measures, report, sentences
+from engine.cli import (
+    amplification,
+    association,
+    coreference,
+    library,
+    other_measures,
+    prompts,
+    report,
+    sentences,
+)
 from engine.errors import AuditError
 from engine.jobs import explain
 from engine.report.export import DrawPdf
 
-COMMANDS = (association, other_measures, amplification, library, report, sentences)
+COMMANDS = (
+    association,
+    other_measures,
+    amplification,
+    prompts,
+    library,
+    report,
+    sentences,
+    coreference,
+)
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 
 

@@ -45,6 +45,9 @@ def _is_header(keys: Sequence[str]) -> bool:
     return not set(keys).isdisjoint(_NAME) and not set(keys).isdisjoint(_spelled(_LIFE))
 
 
+SHARES_SHAPE = Shape(_is_header, "occupation and life (per cent women), and text if you have it")
+
+
 def _percentages(table: Table, cells: Sequence[Cell]) -> dict[int, float]:
     """Return a column by row. With no number above 1, it holds fractions."""
     given, amounts = [cell for cell in cells if key_of(cell.text) not in _NO_VALUE], Amounts(table)
@@ -66,9 +69,8 @@ def read_shares(path: Path) -> Job[Mapping[str, Shares]]:
 
     Names come back in lower case. An occupation with no share in life is left out.
     """
-    shape = Shape(_is_header, "occupation and life (per cent women), and text if you have it")
     rows: dict[int, list[str]] = {}
-    with (yield from open_table(path, shape)) as table:
+    with (yield from open_table(path, SHARES_SHAPE)) as table:
         name = table.column(*_NAME)
         columns = table.column(*_spelled(_LIFE)), table.find(*_spelled(_TEXT))
         for block in table.blocks():
