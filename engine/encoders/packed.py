@@ -118,6 +118,7 @@ class PackedForward:
         self._embeddings = model.embeddings
         self._layers = [_layer(module, names) for module in attrgetter(names.layers)(model)]
         self._n_heads = model.config.num_attention_heads
+        self.n_layers = len(self._layers)
 
     def layers(self, batch: Sequence[Ids], wanted: Collection[int]) -> Iterator[tuple[int, States]]:
         runs = runs_of_equal_length(batch)
@@ -140,6 +141,24 @@ class PackedForward:
             tokens = layer.down(layer.activation(wide), tokens)
             yield number, _by_run(tokens, shapes)
 
+    def top_rows(self, below: States, places: torch.Tensor) -> torch.Tensor:
+        """Return the top layer's state at one place in each text, from the states below it.
+
+        With one query a text, no key or value need be made: the query goes back through the keys'
+        weights, whose bias cancels in the softmax, and the values' weights are applied once mixed.
+        """
+        layer, sizes = self._layers[-1], [len(run) for run in below]
+        pairs = zip(below, places.split(sizes), strict=True)
+        tokens = torch.cat([run[torch.arange(len(run)), own] for run, own in pairs])
+        query, key, value = layer.weight.unflatten(0, (3, self._n_heads, -1))
+        query_bias, _, value_bias = layer.bias.view(3, self._n_heads, 1, -1)
+        asked = ((tokens @ query.mT + query_bias) * key.shape[1] ** -0.5) @ key
+        pairs = zip(below, asked.transpose(0, 1).split(sizes), strict=True)
+        mixed = torch.cat([torch.softmax(own @ run.mT, -1) @ run for run, own in pairs])
+        attended = mixed.transpose(0, 1) @ value.mT + value_bias
+        tokens = layer.mix(attended.transpose(0, 1).flatten(1), tokens)
+        return layer.down(layer.activation(layer.up(tokens)), tokens)
+
     def _attend(self, projected: States, attended: States) -> None:
         for run, out in zip(projected, attended, strict=True):
             query, key, value = run.unflatten(2, (3, self._n_heads, -1)).permute(2, 0, 3, 1, 4)
@@ -151,12 +170,17 @@ def may_pack(model: PreTrainedModel) -> bool:
     return model.config.model_type in _ARCHITECTURES and model.device.type == "cpu"
 
 
+def unchecked_pass(model: PreTrainedModel) -> PackedForward:
+    """The caller must compare its results with the library's."""
+    return PackedForward(model, _ARCHITECTURES[model.config.model_type])
+
+
 def packed_forward(
     model: PreTrainedModel, probe: list[Ids], expected: dict[int, States]
 ) -> Forward | None:
     """Return the packed pass, if it gives the library's states on a probe."""
     try:
-        packed = PackedForward(model, _ARCHITECTURES[model.config.model_type])
+        packed = unchecked_pass(model)
         # A shorter text goes first, which would spoil the probe's states if texts leaked.
         found = dict(packed.layers([probe[0][:2], *probe], expected))
         agrees = all(
