@@ -17,6 +17,7 @@ from engine.cli import (
     prompts,
     report,
     sentences,
+    translation,
 )
 from engine.errors import AuditError
 from engine.jobs import explain
@@ -26,6 +27,7 @@ COMMANDS = (
     association,
     other_measures,
     amplification,
+    translation,
     prompts,
     library,
     report,

@@ -1,0 +1,1 @@
+"""Which gender a translation gives to someone whose gender the original leaves open."""
