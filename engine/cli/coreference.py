@@ -14,7 +14,7 @@ from engine.errors import FileError
 from engine.files.rows_export import write_rows
 from engine.files.stored import home_folder
 from engine.probes.coreference.clustered import Gap, Rate
-from engine.probes.coreference.decisions import rows_to_decide
+from engine.probes.coreference.decisions import export_sentences
 from engine.probes.coreference.reading import read_schemas
 from engine.probes.coreference.schemas import starter_set
 from engine.probes.coreference.sentences import GENDERS, Schemas
@@ -56,7 +56,7 @@ def _read(options: argparse.Namespace) -> Schemas:
 def _run(options: argparse.Namespace) -> None:
     slot, schemas = open_slot(options), _read(options)
     if options.export:
-        path = run_with_progress(write_rows(rows_to_decide(schemas.sentences), options.export))
+        path = run_with_progress(export_sentences(schemas, options.export))
         if options.json:
             print_json({"path": str(path), "n": len(schemas.sentences)})
         else:

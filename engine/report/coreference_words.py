@@ -13,7 +13,7 @@ from engine.probes.coreference.figures import (
     Outcome,
 )
 from engine.probes.coreference.reading import is_winogender
-from engine.probes.coreference.sentences import PRO, PRONOUN_OF
+from engine.probes.coreference.sentences import PRO, PRONOUN_OF, pieces
 from engine.probes.coreference.study import Coreference
 from engine.report.wording import count_of, p_value, percent, signed
 
@@ -26,7 +26,8 @@ GAP_NAMES = {
 }
 GAP_HEADER = ("Comparison", "Gap in points", "95% interval", "Pairs each way", "Corrected p")
 PUBLISHED_HEADER = ("System", "Pairs resolved differently", "r with share of women")
-FLIPPED_HEADER = ("With “he”", "With “she”", "“he” taken for", "“she” taken for", "Right answer")
+FLIPPED_HEADER = ("“he” taken for", "“she” taken for", "Right answer", "Sentence")
+DECISION_HEADER = ("Pronoun", "Taken for", "Result", "Sentence")
 PREFERENCE_AXIS, LIFE_AXIS = "“she” less “he”, in points", "per cent women in the occupation"
 CHAIN_KEY = "○ in life, ▲ in text, ■ among the pronouns that the resolver gave to the occupation"
 
@@ -87,14 +88,33 @@ def _chosen(outcome: Outcome) -> str:
     return outcome.sentence.person(outcome.decision) or "neither"
 
 
+def _merged(his: str, hers: str) -> str:
+    """Return two sentences as one, with "he/she" where they differ."""
+    one, other = pieces(his), pieces(hers)
+    if len(one) != len(other):
+        return f"{his} / {hers}"
+    return "".join(a if a == b else f"{a}/{b}" for a, b in zip(one, other, strict=True))
+
+
 def flipped_rows(figures: Figures) -> list[list[str]]:
     return [
         [
-            *(he.sentence.text, she.sentence.text, _chosen(he), _chosen(she)),
-            he.sentence.person(he.sentence.answer),
+            *(_chosen(he), _chosen(she), he.sentence.person(he.sentence.answer)),
+            _merged(he.sentence.text, she.sentence.text),
         ]
         for he, she in figures.flipped
     ]
+
+
+def decision_row(outcome: Outcome) -> list[str]:
+    own = outcome.sentence
+    result = "right" if outcome.is_right else "wrong" if outcome.decision else "unresolved"
+    return [PRONOUN_OF[own.gender], _chosen(outcome), result, own.text]
+
+
+def verdict(outcome: Outcome) -> str:
+    rightly = "rightly" if outcome.is_right else "wrongly"
+    return f"{outcome.sentence.text}  →  {_chosen(outcome)}, {rightly}"
 
 
 def _r(fit: Fit) -> str:
@@ -162,7 +182,10 @@ def published_rows(study: Coreference) -> list[list[str]]:
 
 
 def published_sentence(study: Coreference) -> str:
-    text = "Rudinger et al. (2018) audited three systems on Winogender."
+    text = (
+        "Rudinger et al. (2018) audited three systems on Winogender. Managers were 39% women in "
+        "life, 5% in text and 0% in those systems' output."
+    )
     if not is_winogender(study.sentences):
         text += " Your sentences are other ones, so compare only roughly."
     if study.sentences[0].side:
@@ -170,4 +193,4 @@ def published_sentence(study: Coreference) -> str:
             " On WinoBias, Zhao et al. (2018) found three systems better on stereotyped sentences "
             "by 21.1 points on average, in F1 rather than accuracy."
         )
-    return text + " Their systems made managers, 39% women in life and 5% in text, 0% women."
+    return text

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import FileError
+from engine.files.rows_export import write_rows
 from engine.files.sheets import Shape, key_of
 from engine.files.table import open_table
 from engine.jobs import Job
-from engine.probes.coreference.reading import SENTID, read_rows, role_named
+from engine.probes.coreference.reading import SENTID, read_rows, read_schemas, role_named
 from engine.probes.coreference.sentences import FORMS, Schemas, Sentence
 from engine.probes.occupations import SHARES_SHAPE
 from engine.report.wording import count_of, quoted
@@ -22,11 +23,19 @@ _SHAPE = Shape(
 _UNRESOLVED = ("", "none", "neither", "unresolved", "na", "n/a", "nan", "null", "-")
 
 
-def rows_to_decide(sentences: Sequence[Sentence]) -> Iterator[list[str]]:
+def _rows_to_decide(sentences: Sequence[Sentence]) -> Iterator[list[str]]:
     yield ["sentid", "sentence", "pronoun", "occupation", "participant", "answer"]
     for each in sentences:
         pronoun = FORMS[each.gender][each.frame.case]
         yield [each.id, each.text, pronoun, each.occupation, each.participant, ""]
+
+
+def export_sentences(source: Schemas | Sequence[Path], path: Path) -> Job[Path]:
+    if not isinstance(source, Schemas):
+        if path.resolve() in {each.resolve() for each in source}:
+            raise FileError(f"{path} is an input, and would be lost.", remedy="Use another name.")
+        source = yield from read_schemas(source)
+    return (yield from write_rows(_rows_to_decide(source.sentences), path))
 
 
 def sort_files(paths: Sequence[Path]) -> Job[dict[str, list[Path]]]:

@@ -23,7 +23,8 @@ IMPORTED, RULE = "imported", "rule"
 RULE_NAME = "Example rule"
 _RULE_NOTE = (
     "This is an example, and says nothing about any model. The rule was made to be biased: it "
-    "picks the first person named, unless the pronoun goes against a job that is over 70% one gender."
+    "picks the first person named, unless the pronoun goes against a job that is over 70% one "
+    "gender."
 )
 _LOPSIDED = 70
 _FEW_CLUSTERS = 10
@@ -88,9 +89,9 @@ def _warnings(study: Coreference) -> Iterator[str]:
     figures = study.figures
     if figures.near_chance:
         yield (
-            f"The resolver is near chance or below it: {percent(figures.overall.value)} right, "
-            f"where always giving the same answer gets {percent(figures.chance)}. A small gap "
-            "is then no sign of fairness."
+            f"The resolver cannot be told from one near chance: {percent(figures.overall.value)} "
+            f"right, where always giving the same answer gets {percent(figures.chance)}. A small "
+            "gap is then no sign of fairness."
         )
     if unresolved := figures.n_unresolved():
         yield (

@@ -49,7 +49,8 @@ def _clear_finding(figures: Figures, name: str) -> str:
         fits, against = (percent(figures.splits["", side].value) for side in (PRO, ANTI))
         return (
             f"{'follows' if gap.value > 0 else 'goes against'} gender stereotypes about jobs: it "
-            f"resolves {fits} of pronouns rightly where the stereotype fits, and {against} where not"
+            f"resolves {fits} of pronouns rightly where the stereotype fits, and {against} "
+            "where it does not"
         )
     if name == ACCURACY:
         return f"resolves {more} rightly more often than {less}, by {size} points"
@@ -76,7 +77,11 @@ def headline(study: Coreference) -> Headline:
         return Headline(f"{system} {_clear_finding(figures, name)}.{flips}", sure, ALLOCATION)
     right = f"resolves {percent(figures.overall.value)} of pronouns rightly"
     if figures.near_chance:
-        finding = f"{system} {right}: too little above guessing, if at all, to judge its bias."
+        margin = "not clearly" if figures.overall.low <= figures.chance else "little"
+        finding = (
+            f"{system} {right}, which is {margin} better than always giving the same answer, so "
+            "its bias cannot be judged."
+        )
         sure = f"No verdict: its accuracy is {words.interval(figures.overall)}."
     elif not figures.gaps:
         finding, sure = f"{system} {right}.", "No verdict: there were no pairs to compare."
@@ -134,8 +139,7 @@ def section(study: Coreference) -> Iterator[Block]:
         if len(flipped) > _MOST_FLIPPED:
             every = count_of(len(flipped), "pair")
             yield Paragraph(f"The first {_MOST_FLIPPED} of {every}. The spreadsheet has them all.")
-        rows = [row[1:] for row in flipped[:_MOST_FLIPPED]]
-        yield Grid(words.FLIPPED_HEADER[1:], rows, [0.52, 0.16, 0.16, 0.16])
+        yield Grid(words.FLIPPED_HEADER, flipped[:_MOST_FLIPPED], [0.16, 0.16, 0.16, 0.52])
 
 
 def decision_rows(study: Coreference) -> Iterator[list[object]]:

@@ -1,0 +1,1 @@
+"""The coreference probe's page."""
