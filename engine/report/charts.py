@@ -115,14 +115,19 @@ def _stage(x: float, y: float, number: int) -> str:
 
 
 def row_parts(
-    rows: Sequence[Row], every: Sequence[Row], title: str, names: float, right: float
+    rows: Sequence[Row],
+    every: Sequence[Row],
+    title: str,
+    names: float,
+    right: float,
+    reference: float = 0,
 ) -> list[str]:
     """Draw `rows` on a scale that suits `every` row, with `names` of room for their names."""
     values = [
         each for row in every if row.value is not None for each in (row.value, row.low, row.high)
     ]
-    x, bottom = _Scale.around([0, *values], names + 8, right - 12), ROW * len(rows) + 4
-    parts = [_line(x(0), 0, x(0), bottom, MUTED), *x.axis(bottom, title)]
+    x, bottom = _Scale.around([reference, *values], names + 8, right - 12), ROW * len(rows) + 4
+    parts = [_line(x(reference), 0, x(reference), bottom, MUTED), *x.axis(bottom, title)]
     for number, row in enumerate(rows):
         y = ROW * (number + 0.5)
         parts.append(
@@ -138,13 +143,18 @@ def row_parts(
 
 
 def row_charts(
-    rows: Sequence[Row], title: str, description: str, *, beside: Distribution | None = None
+    rows: Sequence[Row],
+    title: str,
+    description: str,
+    *,
+    beside: Distribution | None = None,
+    reference: float = 0,
 ) -> list[Picture]:
     """Return as many pictures as it takes for each to fit a page."""
     pictures = []
     for start in range(0, len(rows), ROWS_A_PICTURE):
         own = rows[start : start + ROWS_A_PICTURE]
-        parts = row_parts(own, rows, title, *((150, 400) if beside else (330, WIDTH)))
+        parts = row_parts(own, rows, title, *((150, 400) if beside else (330, WIDTH)), reference)
         height = ROW * len(own) + 4 + AXIS
         if beside and not start:
             parts, height = parts + _histogram(beside, 430, 130), max(height, 130 + AXIS)
