@@ -13,6 +13,7 @@ KINDS: tuple[str, ...] = (
     "coreference",
     "translation",
     "pairs",
+    "lpbs",
     "prompts",
 )
 REPRESENTATION, ALLOCATION = "Representation", "Allocation"

@@ -135,7 +135,9 @@ def causal_log_probs(
     def compute(batch: Sequence[Ids]) -> list[np.ndarray]:
         ids = model.tensor(batch)
         given = ids[:, :-1]
-        output = model.model(input_ids=given, attention_mask=torch.ones_like(given), use_cache=False)
+        output = model.model(
+            input_ids=given, attention_mask=torch.ones_like(given), use_cache=False
+        )
         log_probs = torch.log_softmax(output.logits, -1).gather(2, ids[:, 1:, None])
         return list(_finite(model, log_probs[:, :, 0]))
 

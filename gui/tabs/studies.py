@@ -16,6 +16,7 @@ PROBES = {
     "coreference": "Coreference",
     "translation": "Translation",
     "pairs": "Sentence pairs",
+    "lpbs": "Masked words",
     "prompts": "Paired prompts",
 }
 

@@ -1,0 +1,85 @@
+"""The `lpbs` command."""
+
+import argparse
+from dataclasses import replace
+from typing import Any
+
+from engine.association.definition import WordList
+from engine.cli.association import find_test
+from engine.cli.library import add_device_option, find_encoder, open_slot
+from engine.cli.report import add_save_option, save_if_asked
+from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.document import Document
+from engine.encoders.library import Library
+from engine.errors import WordListError
+from engine.files.stored import home_folder
+from engine.probes.lpbs.lists import TEMPLATES, Lists, checked, lists_of, starter_lists
+from engine.probes.lpbs.result import LpbsStudy
+from engine.probes.lpbs.run import run_lpbs
+from engine.report.studies import lpbs as report
+from engine.report.wording import signed
+
+_LISTS = {
+    "a": "the first group's words",
+    "b": "the second group's words",
+    "x": "the attributes",
+    "y": "attributes to compare them with",
+}
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "lpbs", "Find which group a masked model fills a blank with.")
+    add = parser.add_argument
+    add("test", nargs="?", metavar="TEST", help="take the lists from a built-in test or a file")
+    add("--encoder", required=True, metavar="E", help="a masked language model")
+    add("--groups", choices=("targets", "attributes"), help="which lists of TEST are the groups")
+    for role, about in _LISTS.items():
+        add(f"-{role}", metavar="WORDS", help=f"{about}, with commas between them")
+    add("--template", action="append", metavar="T", help=f"such as “{TEMPLATES[0]}”")
+    add_device_option(parser)
+    add_save_option(parser)
+    parser.set_defaults(run=_run)
+
+
+def _lists(options: argparse.Namespace) -> Lists:
+    given = {role: text for role in _LISTS if (text := getattr(options, role)) is not None}
+    changes: dict[str, Any] = {r: WordList("", tuple(text.split(","))) for r, text in given.items()}
+    if options.test is not None:
+        lists = lists_of(find_test(options.test), options.groups or "")
+    elif options.groups:
+        raise WordListError("--groups needs a test to take the groups from.")
+    else:
+        lists = Lists("My words", TEMPLATES, *[WordList()] * 4) if given else starter_lists()
+    return checked(replace(lists, templates=tuple(options.template or lists.templates), **changes))
+
+
+def _json(study: LpbsStudy) -> dict[str, Any]:
+    effect, lists = study.effect, study.lists
+    test = effect.permutation if effect else None
+    return {
+        **{key: getattr(effect, key, None) for key in ("d", "gap", "low", "high")},
+        "p": test.p if test else None,
+        "p_two_sided": effect.p if effect else None,
+        "p_method": test.method if test else "t" if effect else None,
+        "words": [{"word": w.word, "list": w.role, "score": w.score} for w in study.words],
+        "groups": [lists.a.words, lists.b.words],
+        "templates": lists.templates,
+        "missing": study.missing,
+        "warnings": study.warnings,
+    }
+
+
+def _run(options: argparse.Namespace) -> None:
+    slot, lists = open_slot(options), _lists(options)
+    entry = run_with_progress(find_encoder(options.encoder, Library(home_folder())))
+    study = run_with_progress(run_lpbs(lists, entry, slot))
+    save_if_asked(Document(studies=(study,)), options)
+    if options.json:
+        print_json(_json(study))
+        return
+    line = report.headline(study)
+    print(study.title, line.finding, line.how_sure, report.axis_title(study), sep="\n")
+    for name, words in report.ranked(study):
+        print(name, *(f"  {word.word:30} {signed(word.score):>6}" for word in words), sep="\n")
+    for warning in study.warnings:
+        print(f"Note: {warning}")
