@@ -115,6 +115,10 @@ class Table(QTableView):
         if self.isVisible():
             self._fit_columns()
 
+    def choose_row(self, place: int) -> None:
+        """Select a row by its place among the rows as they were given."""
+        self.selectRow(self._rows.order.index(place))
+
     def _fit_columns(self) -> None:
         self._needs_fitting = False
         self.resizeColumnsToContents()
