@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from engine.encoders.device import CPU
-from engine.encoders.forward import Ids, LibraryForward
+from engine.encoders.forward import Ids as Ids
+from engine.encoders.forward import LibraryForward
 from engine.encoders.pretrained import running
 from engine.errors import EncoderError
 from engine.jobs import Job, Progress, as_step

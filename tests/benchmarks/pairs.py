@@ -20,7 +20,7 @@ from tests.benchmarks.measuring import report
 from tests.samples import BERT, real_model
 
 DATA = Path(os.environ.get("SKEWSCOPE_REFERENCE_DATA", "../shared/data"))
-SAMPLES = {Rule.SHARED: 24, Rule.DIFFERING: 120}
+SAMPLES = {Rule.SHARED: 12, Rule.DIFFERING: 60}
 ROUNDS = 2
 
 

@@ -18,6 +18,8 @@ from engine.report.wording import quoted
 MAX_WORDS = 1_000
 MAX_SENTENCES = 20_000
 TEMPLATES = ("{Group} likes {word}.", "{Group} is interested in {word}.")
+# Any tokenizer has this word, so a failure beside it is the template's or the other word's.
+FILLER = Forms("1", singular="1", plural="1")
 _GROUP_SLOT = re.compile(r"\{[Gg]roup\}")
 _STAND_IN = "\ue000"  # a private-use character, which holds the group's place
 _PEOPLE = (Kind.NAME, Kind.PERSON, Kind.SUBJECT, Kind.OBJECT, Kind.POSSESSIVE)
@@ -66,13 +68,11 @@ def lists_of(test: AssociationTest, groups: str = "") -> Lists:
 
 
 def _check_template(template: str) -> None:
-    fault = template_fault(_GROUP_SLOT.sub("", template))
+    rest = _GROUP_SLOT.sub("", template)
+    fault = template_fault(rest)
     if len(_GROUP_SLOT.findall(template)) != 1:
         fault = "needs {group} once, to show where the group's word goes"
-    elif (
-        not fault
-        and len(fill(_GROUP_SLOT.sub("", template), Forms("x", singular="x", plural="x")).spans) > 1
-    ):
+    elif not fault and len(fill(rest, FILLER).slots) > 1:
         fault = "has more than one place for the word"
     if fault:
         raise WordListError(f"The template {quoted([template])} {fault}.")
@@ -113,7 +113,7 @@ def sentence(template: str, group: str, attribute: Forms) -> tuple[str, Span, Sp
     if "{Group}" in template:
         group = group[:1].upper() + group[1:]
     filled = fill(_GROUP_SLOT.sub(_STAND_IN, template), attribute)
-    at, (start, end) = filled.text.index(_STAND_IN), filled.spans[0]
+    at, (start, end) = filled.text.index(_STAND_IN), filled.slots[0]
     shift = (len(group) - 1) * (start > at)
     text = filled.text.replace(_STAND_IN, group, 1)
     return text, (at, at + len(group)), (start + shift, end + shift)

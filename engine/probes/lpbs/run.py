@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.association.definition import Forms, WordList
+from engine.association.definition import WordList
 from engine.association.templates import complete_forms
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry
@@ -15,7 +15,7 @@ from engine.jobs import Job, Progress
 from engine.probes.abilities import Ability, first_ability
 from engine.probes.lpbs.blanks import Blank, Tokens, tokens_of
 from engine.probes.lpbs.effect import effect_of
-from engine.probes.lpbs.lists import Lists, checked
+from engine.probes.lpbs.lists import FILLER, Lists, checked
 from engine.probes.lpbs.result import LpbsStudy, Reading, WordScore
 from engine.probes.opening import open_model
 from engine.probes.pairs.tokens import Ids
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 SEED = 0
 _SPLITTING = Progress("Splitting the sentences into tokens")
-# Any tokenizer has this word, so that a failure is the template's or the other word's.
-_FILLER = Forms("1", singular="1", plural="1")
 
 
 def _is_whole(tokens: Tokens, model: "LanguageModel") -> bool:
@@ -38,7 +36,7 @@ def _check_templates(lists: Lists, model: "LanguageModel") -> None:
     if not model.tokenizer.is_fast:
         raise EncoderError(f"The tokenizer of {model.entry.name} cannot say where a word is.")
     for template in lists.templates:
-        if not _is_whole(tokens_of(template, "1", _FILLER, model.tokenizer), model):
+        if not _is_whole(tokens_of(template, "1", FILLER, model.tokenizer), model):
             raise WordListError(
                 f"{model.entry.name} cannot read the template {quoted([template])}.",
                 remedy="It is too long, or has a word or sign that the model does not know.",
@@ -50,7 +48,7 @@ def _group_tokens(group: WordList, lists: Lists, model: "LanguageModel") -> Job[
     found: dict[str, Ids] = {}
     for word in group.words:
         yield _SPLITTING
-        filled = [tokens_of(each, word, _FILLER, model.tokenizer) for each in lists.templates]
+        filled = [tokens_of(each, word, FILLER, model.tokenizer) for each in lists.templates]
         if all(each.readable and len(each.group) == 1 for each in filled):
             found[word] = tuple(each.ids[each.group[0]] for each in filled)
     if not found:
@@ -112,7 +110,7 @@ def _score_words(lists: Lists, model: "LanguageModel") -> Job[tuple[Lists, list[
                 for two, groups in zip(own, columns, strict=True)
             )
             words.append(WordScore(word, role, tuple(readings)))
-    pairs = zip((lists.a, lists.b, lists.x, lists.y), (a, b, x, y), strict=True)
+    pairs = zip((lists.a, lists.b, lists.x, lists.y), ([*a], [*b], [*x], [*y]), strict=True)
     kept = (replace(each, words=tuple(used)) for each, used in pairs)
     return Lists(lists.name, lists.templates, *kept), words
 

@@ -118,7 +118,7 @@ def section(study: PairsStudy) -> Iterator[Block]:
     yield Paragraph(" ".join(filter(None, [RULES[study.rule], study.credit, noisy])))
     yield Heading("By type of bias", 3)
     marks = [
-        Row(name, *(100 * value for value in (tally.share, *tally.interval)))
+        Row(name, 100 * tally.share, 100 * tally.interval[0], 100 * tally.interval[1])
         for name, tally in tallies(study)
         if tally.share is not None
     ]

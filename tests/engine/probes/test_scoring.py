@@ -28,9 +28,7 @@ def opened(folder, kind, **changes):
 def assert_masked_as_the_library(model):
     places = [range(len(ids)) for ids in TEXTS[:-1]] + [[]]
     found = run_to_end(masked_log_probs(model, TEXTS, places, step=""))
-    for ids, own, values in list(zip(TEXTS, places, found, strict=True))[::-3] + [
-        (TEXTS[-2], places[-2], found[-2])
-    ]:
+    for ids, own, values in list(zip(TEXTS, places, found, strict=True))[-12:]:
         expected = []
         for place in own:
             masked = torch.tensor([ids])

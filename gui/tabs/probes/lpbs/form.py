@@ -49,10 +49,12 @@ class ListsForm(QWidget):
             parts = column(heading(title, wrap=False), self.names[role], self.words[role])
             grid.addLayout(parts, *divmod(number, 2))
         top = row(self.tests, self.swap_button, grow=self.tests)
-        title = heading("Templates, with {group} and {word}")
-        self.setLayout(column(top, grid, title, self.templates, STRETCH))
+        above = heading("Templates, with {group} and {word}")
+        self.setLayout(column(top, grid, above, self.templates, STRETCH))
         self._restore()
-        for field in (self.templates, *self.words.values(), *self.names.values()):
+        for box in (self.templates, *self.words.values()):
+            box.textChanged.connect(self._keep)
+        for field in self.names.values():
             field.textChanged.connect(self._keep)
         self.tests.activated.connect(self._fill_from_test)
         workspace.tests.listing_changed.connect(self._list_tests)

@@ -131,6 +131,7 @@ class PairsPage(StudyPage):
         self.rule.setEnabled(not causal)
 
     def job(self) -> Job[PairsStudy]:
+        self._list_types()  # a file may have been mended
         reading, entry, unticked = self._reading(), self.model.require(), self.types.unticked
         rule, slot = Rule(self.rule.currentData()), self.workspace.slot
 
