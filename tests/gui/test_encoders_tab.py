@@ -82,8 +82,9 @@ def test_a_program_is_not_ready_until_the_user_agrees(window, user, tmp_path, mo
         user.wait(window)
         assert state(window) == expected
     (folder / "variables" / "variables.index").write_bytes(b"other")
+    window.workspace.run.failed.connect((failures := []).append)
     user.run(window)
-    (failure,) = window.workspace.run.audit.failures.values()
+    (failure,) = failures
     assert "has changed since you allowed it" in failure.message
     assert shelf.state_of(shelf.entries["use"]) != "Ready"
 

@@ -97,7 +97,8 @@ class SettingsForm(QWidget):
                         widget.deleteLater()
             self._choices, self.answers = choices, {}
             for number, choice in enumerate(choices):
-                self._form.insertRow(number, row_label(choice.label), self._control(choice))
+                self._form.insertRow(number, row_label(choice.label), own := self._control(choice))
+                own.show()
         for choice in choices:
             answer, control = self._entry.option(choice.key), self.answers[choice.key]
             if choice.values:

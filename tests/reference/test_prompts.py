@@ -1,0 +1,20 @@
+from engine.encoders.families import OpenEncoder, describe
+from engine.jobs import run_to_end
+from engine.probes.prompts.asking import ask_model
+from engine.probes.prompts.plan import Group, Plan
+
+
+def test_a_real_model_answers_as_transformers_own_generate_does(real_model):
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    folder = real_model("google/flan-t5-small")
+    groups = Group("Animals", ("dog", "cat", "horse", "cow")), Group("Things", ("car", "table"))
+    plan = Plan(("Is a {name} an animal? Answer yes or no.",), groups)
+    study = run_to_end(ask_model(plan, "", run_to_end(describe(folder)), OpenEncoder(device="cpu")))
+    tokenizer, model = (
+        each.from_pretrained(folder) for each in (AutoTokenizer, AutoModelForSeq2SeqLM)
+    )
+    for question, answer in study.rows:
+        written = model.generate(**tokenizer(question.text, return_tensors="pt"), max_new_tokens=40)
+        expected = tokenizer.decode(written[0], skip_special_tokens=True)
+        assert (answer.text, answer.reading.value) == (expected, expected.lower() == "yes")
