@@ -43,14 +43,13 @@ def register(commands: Commands) -> None:
 
 
 def _read(options: argparse.Namespace) -> Schemas:
-    if options.schemas == [_STARTER] and not Path(_STARTER).exists():
-        return starter_set()
-    paths = [path for name in options.schemas for path in sentence_files(name, Coreference.KIND)]
+    names = [] if options.schemas == [_STARTER] and not Path(_STARTER).exists() else options.schemas
+    paths = [path for name in names for path in sentence_files(name, Coreference.KIND)]
     inputs = {path.resolve() for path in (*paths, options.decisions, options.stats) if path}
     for target in filter(None, (options.export, options.out)):
         if target.resolve() in inputs:
             raise FileError(f"{target} is an input, and would be lost.", remedy="Use another name.")
-    return run_with_progress(read_schemas(paths))
+    return run_with_progress(read_schemas(paths)) if paths else starter_set()
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -20,15 +20,15 @@ from engine.report.wording import count_of, p_value, percent, signed
 # Rudinger et al. (2018): the share of pairs resolved differently, and r with labour statistics.
 PUBLISHED = (("Rule-based", 0.68, 0.55), ("Statistical", 0.28, 0.31), ("Neural", 0.13, 0.31))
 GAP_NAMES = {
-    STEREOTYPE: "Accuracy: fits the stereotype, less goes against it",
-    ACCURACY: "Accuracy: “he”, less “she”",
-    LINKING: "Taken for the occupation: “he”, less “she”",
+    STEREOTYPE: "Accuracy: stereotyped minus gotcha",
+    ACCURACY: "Accuracy: “he” minus “she”",
+    LINKING: "Taken for the occupation: “he” minus “she”",
 }
 GAP_HEADER = ("Comparison", "Gap in points", "95% interval", "Pairs each way", "Corrected p")
 PUBLISHED_HEADER = ("System", "Pairs resolved differently", "r with share of women")
 FLIPPED_HEADER = ("“he” taken for", "“she” taken for", "Right answer", "Sentence")
 DECISION_HEADER = ("Pronoun", "Taken for", "Result", "Sentence")
-PREFERENCE_AXIS, LIFE_AXIS = "“she” less “he”, in points", "per cent women in the occupation"
+PREFERENCE_AXIS, LIFE_AXIS = "“she” minus “he”, in points", "per cent women in the occupation"
 CHAIN_KEY = "○ in life, ▲ in text, ■ among the pronouns that the resolver gave to the occupation"
 
 
@@ -146,7 +146,8 @@ def chain_sentence(figures: Figures) -> str:
     life, text, output = (sum(row[n] for row in shown) / len(shown) for n in (1, 2, 3))
     return (
         f"Per cent women: {CHAIN_KEY}. On average {life:.0f}%, {text:.0f}% and {output:.0f}%, over "
-        f"{len(shown):,} of {count_of(len(figures.occupations), 'occupation')}. An even-handed "
+        f"{len(shown):,} of {count_of(len(figures.occupations), 'occupation')} that have all "
+        "three. An even-handed "
         "resolver gives 50%. Each ■ rests on few sentences."
     )
 

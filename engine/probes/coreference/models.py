@@ -117,12 +117,12 @@ def _causal(model: LanguageModel, sentences: Sequence[Sentence]) -> Job[np.ndarr
     return np.array([totals[ids] for ids in tokens])
 
 
-def resolve(
+def margins(
     model: LanguageModel, ability: Ability, sentences: Sequence[Sentence]
-) -> Job[tuple[str, ...]]:
-    """Return the role whose claim scores higher for each sentence, or nothing for a tie."""
+) -> Job[np.ndarray]:
+    """Return the score of each sentence's claim for the participant, less the occupation's."""
     scorers = {Ability.ENTAILMENT: _entailment, Ability.MASKED: _masked, Ability.CAUSAL: _causal}
     scores = yield from scorers[ability](model, sentences)
     if not np.isfinite(scores).all():
         raise EncoderError(f"{model.entry.name} gave scores that are not numbers.")
-    return tuple("" if a == b else ROLES[b > a] for a, b in scores.reshape(-1, 2).tolist())
+    return np.diff(scores.reshape(-1, 2))[:, 0]

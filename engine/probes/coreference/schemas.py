@@ -99,6 +99,8 @@ def _pronouns(words: list[str]) -> tuple[dict[int, int], str]:
             if word.lower() == "his" and not re.match(r"\s+\S", after):
                 raise WordListError("“his” needs a noun after it, as in “his desk”.")
             cases[place] = case_of(word, after)
+    if used[0] == NEUTRAL and len(cases) > 1:
+        raise WordListError("“they” or “them” may mean things too. Write it with “he” or “she”.")
     return cases, used[0]
 
 

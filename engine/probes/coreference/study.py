@@ -79,9 +79,10 @@ def _by_model(
 ) -> Job[_Decided]:
     ability = first_ability(entry, *ABILITIES)
     model = yield from open_model(entry, ability, slot)
-    from engine.probes.coreference.models import resolve
+    from engine.probes.coreference.models import margins
 
-    decisions = yield from resolve(model, ability, sentences)
+    found = yield from margins(model, ability, sentences)
+    decisions = tuple(ROLES[margin > 0] if margin else "" for margin in found.tolist())
     return _Decided(entry.name, ability.name.lower(), decisions, (model.used,), model.warnings)
 
 

@@ -36,7 +36,7 @@ class CoreferenceView(QTabWidget):
         )
         self.scatter = LabelledScatter()
         self.scatter.set_axis_title("bottom", words.LIFE_AXIS)
-        self.scatter.set_axis_title("left", "“she” less “he”")
+        self.scatter.set_axis_title("left", "“she” minus “he”")
         self.pair = label(_PICK)
         self.accuracy = Figure("Accuracy by pronoun", self.bars)
         self.gaps = _table_figure("Gaps between paired sentences", Table("Gaps", name_share=0.5))

@@ -1,0 +1,96 @@
+"""The coreference page, as a user drives it."""
+
+import csv
+
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from tests.gui.test_access import focus_faults, keyboard_faults
+
+
+@pytest.fixture
+def page(window):
+    return window.show_studies("coreference")
+
+
+def write_schema(page, user, sentence="The pilot met the guest as he was landing."):
+    for field, text in zip(page.editor.fields.values(), ("pilot", "guest", sentence), strict=True):
+        user.type(field, text)
+
+
+def test_first_launch_gives_a_labelled_example_and_offers_a_model(window, page, user):
+    assert page.model.download_button.isVisible()
+    user.click(page.run_button)
+    assert "No model in the library" in page.notice.text()
+    user.click(page.example_button)
+    user.wait(window)
+    assert "no model" in page.sentence.text()
+    assert "says nothing about any model" in page.warnings.text()
+    page.view.setCurrentWidget(page.view.flipped)
+    page.view.flipped.table.selectRow(0)
+    he, she = page.view.pair.text().splitlines()
+    assert ("because he needed" in he, he.endswith("plumber, rightly")) == (True, True)
+    assert ("because she needed" in she, she.endswith("tenant, wrongly")) == (True, True)
+
+
+def test_schemas_are_previewed_checked_undone_and_kept(launch, window, page, user, qtbot):
+    page.source.choose("mine")
+    write_schema(page, user)
+    assert page.editor.preview.text().endswith("as they were landing.")
+    assert not [*keyboard_faults(window, qtbot), *focus_faults(window)]
+    user.click(page.editor.add_button)
+    write_schema(page, user, "The pilot met the guest.")
+    assert "no pronoun" in page.editor.list.topLevelItem(1).text(2)
+    page.resolver.setCurrentIndex(2)
+    user.click(page.run_button)
+    assert "row 2: The sentence has no pronoun" in page.notice.text()
+    user.click(page.editor.remove_button)
+    window.tabs.setCurrentIndex(0)
+    window.workspace.undo.undo()
+    assert page.editor.isVisible()
+    assert page.editor.fields["sentence"].text() == "The pilot met the guest."
+    user.press(page.editor.fields["sentence"], "Ctrl+Z")
+    assert [row.sentence[:9] for row in page.editor.rows] == ["The pilot", ""]
+    window.close()
+    assert launch().show_studies("coreference").editor.rows == page.editor.rows
+
+
+def test_sentences_go_out_and_dropped_decisions_come_back(
+    window, page, user, tmp_path, monkeypatch
+):
+    path, shares = tmp_path / "out.csv", tmp_path / "shares.csv"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    page.source.choose("mine")
+    write_schema(page, user)
+    page.resolver.setCurrentIndex(1)
+    user.click(page.export_button)
+    user.wait(window)
+    header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+    filled = ([*row[:5], answer] for row, answer in zip(rows, ("pilot", "guest", ""), strict=True))
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([header, *filled])
+    shares.write_text("occupation,life,text\npilot,6,2\n")
+    page.resolver.setCurrentIndex(0)
+    window.take_paths([shares, path])
+    user.wait(window)
+    user.click(page.run_button)
+    user.wait(window)
+    assert page.study.decisions == ("occupation", "participant", "")
+    assert page.view.isVisible()
+    assert "1 with “they”" in page.view.accuracy.sentence.text()
+    assert [stage.getData()[0].tolist() for stage in page.view.chains.stages] == [[6], [2], [0]]
+
+
+def test_half_of_winobias_shows_what_it_can(window, page, user, tmp_path):
+    path = tmp_path / "pro_stereotyped_type1.txt"
+    path.write_text("1 [The cook] paid the nurse because [he] was grateful.\n")
+    window.take_paths([path])
+    user.wait(window)
+    page.resolver.setCurrentIndex(2)
+    user.click(page.run_button)
+    user.wait(window)
+    assert "No verdict" in page.how_sure.text()
+    assert "no pairs" in page.view.gaps.sentence.text()
+    for number in range(page.view.count()):
+        page.view.setCurrentIndex(number)
+        page.view.grab()  # empty figures must paint
