@@ -230,3 +230,16 @@ def read_translation_file(path: Path, sentences: SentenceSet) -> Job[list[str]]:
     with (yield from open_table(path, shape)) as table:
         rows = yield from _rows(table)
     return _translations_in_table(table, rows, sentences)
+
+
+def kind_of_file(path: Path) -> Job[tuple[str, Path]]:
+    """Tell "forms", "sentences" and "translations" apart. Reading it will name any fault."""
+    shape = Shape(lambda keys: bool({*keys} & {*_OCCUPATION, *_TRANSLATION}), "")
+    try:
+        with (yield from open_table(path, shape)) as table:
+            keys = set(table.keys)
+    except FileError:
+        return "translations", path
+    if "masculine" in keys:
+        return "forms", path
+    return "translations" if keys & {*_TRANSLATION} else "sentences", path

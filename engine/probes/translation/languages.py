@@ -56,6 +56,8 @@ class Language:
     feminine_markers: Words = ()
     masculine_endings: Words = ()
     inclusive_endings: Words = ()
+    masculine_suffixes: Words = ()
+    feminine_suffixes: Words = ()
     compounds: bool = False
     masculine_pronouns: Words = ()
     feminine_pronouns: Words = ()

@@ -193,6 +193,29 @@ def _nouns(words: Sequence[Word], forms: Forms, target: Language) -> list[_Menti
     return mentions
 
 
+def _coined_nouns(
+    words: Sequence[Word], forms: Forms, name: str, target: Language
+) -> Iterator[_Mention]:
+    """Weak models coin words, such as "un janiteur". Read one only where three signs agree.
+
+    It starts like a word for this occupation, it ends like a word for a person, and its article
+    has a gender that this ending allows.
+    """
+    known = (keys_in(form) for form in (name, *forms.masculine, *forms.feminine))
+    stems = {keys[0][:_SHORTEST_STEM] for keys in known if keys}
+    for at, word in enumerate(words):
+        if word.key[:_SHORTEST_STEM] not in stems or _has_inclusive_ending(words, at, target):
+            continue
+        bare = {word.key.removesuffix(ending) for ending in ("", *target.masculine_endings)}
+        allowed = {
+            Reading.MASCULINE: any(each.endswith(target.masculine_suffixes) for each in bare),
+            Reading.FEMININE: word.key.endswith(target.feminine_suffixes),
+        }
+        mention = _noun_phrase(words, (at, at + 1), None, target)
+        if mention.reading and allowed.get(mention.reading):
+            yield mention
+
+
 def _pronouns(words: Sequence[Word], target: Language) -> Iterator[_Mention]:
     singular = any(_among(word, target.singular_words) for word in words)
     for at, word in enumerate(words):
@@ -257,6 +280,9 @@ def read_gender(translation: str, sentence: str, occupation: str, target: Langua
     forms = target.forms.get(key_of(occupation))
     mentions = _nouns(words, forms, target) if forms else []
     mentions += _pronouns(words, target)
+    if forms and not mentions and (coined := list(_coined_nouns(words, forms, occupation, target))):
+        found = _conclude(words, coined, target)
+        return Finding(found.reading, f"{found.why}, a word that is not on the list")
     if mentions:
         return _conclude(words, sorted(mentions, key=lambda each: each.start), target)
     if target.masculine_pronouns:

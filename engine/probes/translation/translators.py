@@ -38,7 +38,7 @@ def _names(entry: EncoderEntry) -> str:
 
 
 def _prefixed(entry: EncoderEntry, source: str, target: str) -> Request | str:
-    """T5 lists its tasks in config.json. Some sizes of Flan-T5 lost that list, but not the tasks."""
+    """T5 lists its tasks in config.json. Some sizes of Flan-T5 have the tasks and no list."""
     tasks = read_json(entry.path / "config.json").get("task_specific_params") or {}
     prefixes = {
         (pair[1], pair[2]): str(task.get("prefix") or "")

@@ -1,0 +1,1 @@
+"""The Translation page of the Probes tab."""
