@@ -2,7 +2,7 @@
 
 import threading
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar, cast
@@ -10,6 +10,15 @@ from typing import TypeAlias, TypeVar, cast
 from engine.errors import AuditError, first_line
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A training run so far: up to four series, each with a finite value for every step."""
+
+    x_title: str
+    y_title: str
+    series: Mapping[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Progress:
     total: int = 0
     in_bytes: bool = False
     device: str = ""
+    curve: Curve | None = None
 
 
 Job: TypeAlias = Generator[Progress, None, T]

@@ -17,11 +17,12 @@ REPORT_INTERVAL_S = 0.05
 
 
 class Ticket(QObject):
-    """One submitted job. It ends in exactly one of its signals, on the window's thread."""
+    """One submitted job. It ends in exactly one of the first three signals, on the window's thread."""
 
     done = Signal(object)
     failed = Signal(object)
     cancelled = Signal()
+    progressed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -126,6 +127,7 @@ class Worker(QThread):
     def _pass_on_progress(self, number: int, progress: Progress, left_s: float | None) -> None:
         if not self._tickets[number].ended:
             self.progressed.emit(progress, left_s)
+            self._tickets[number].progressed.emit(progress)
 
     def _pass_on_outcome(self, number: int, result: object, failure: object) -> None:
         ticket = self._tickets[number]
@@ -142,6 +144,8 @@ class Worker(QThread):
 
 class Latest(QObject):
     """A place for one job at a time: a new one cancels the last, whose result is never seen."""
+
+    progressed = Signal(object)
 
     def __init__(
         self,
@@ -161,6 +165,7 @@ class Latest(QObject):
     def submit(self, job: Job[Any]) -> None:
         self.cancel()
         self._ticket = self._worker.submit(job)
+        self._ticket.progressed.connect(self.progressed)
         self._ticket.done.connect(self._pass_on_result)
         self._ticket.failed.connect(self._pass_on_failure)
 

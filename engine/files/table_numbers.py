@@ -28,7 +28,7 @@ _NUMBER = {
 }
 
 
-def _readings(cell: str) -> dict[str, float]:
+def number_readings(cell: str) -> dict[str, float]:
     """Return a cell's value under each decimal mark that makes it a number."""
     text = text_of(cell).translate(FULL_WIDTH).replace("−", "-").replace("–", "-")
     if text.casefold() in ("-inf", "-infinity", "-∞"):
@@ -50,7 +50,7 @@ class StrayColumns:
 
     def check(self, block: Block) -> None:
         for column, refusal in self.refusals.items():
-            if any(map(_readings, set(block.column(column)))):
+            if any(map(number_readings, set(block.column(column)))):
                 raise refusal
 
 
@@ -106,7 +106,7 @@ class ScoreCells:
         return values
 
     def _one(self, cell: str, row: int, column: int) -> float:
-        readings = _readings(cell)
+        readings = number_readings(cell)
         used = [mark for mark in readings if mark in cell]
         value = readings[used[0]] if used else next(iter(readings.values()), math.nan)
         if not value < math.inf:
@@ -142,11 +142,11 @@ class Amounts:
         self._marks: set[str] = set()
 
     def see(self, cell: Cell) -> None:
-        if len(readings := _readings(cell.text)) == 1:
+        if len(readings := number_readings(cell.text)) == 1:
             self._marks.update(readings)
 
     def value(self, cell: Cell) -> float:
-        readings = _readings(cell.text)
+        readings = number_readings(cell.text)
         if len(set(readings.values())) > 1:
             value = readings[self._decimal_mark(cell)]
         else:

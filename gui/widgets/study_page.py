@@ -49,7 +49,7 @@ class StudyPage(QWidget):
         self.sentence, self.how_sure = heading(scale=1.1), label(look="muted")
         self.warnings = Notice(action=("Show all", self._show_all_warnings))
         self.pages = QStackedWidget()
-        self._latest = Latest(workspace.worker, self._take_study, self.notice.show_error, self)
+        self._latest = Latest(workspace.worker, self._take_study, self._take_failure, self)
 
     def job(self) -> Job[Study]:
         """Return the job for a snapshot of the form, or raise an AuditError for what it lacks."""
@@ -127,6 +127,10 @@ class StudyPage(QWidget):
         self._show_running()
         self.workspace.add_study(study)
         announce(self, self.sentence.text())
+
+    def _take_failure(self, error: AuditError) -> None:
+        self._show_running()
+        self.notice.show_error(error)
 
     def _remove(self) -> None:
         self.workspace.studies.remove(self.study)

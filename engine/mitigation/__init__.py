@@ -1,0 +1,1 @@
+"""The remedies: hard debiasing, fine-tuning and adversarial training."""

@@ -1,0 +1,1 @@
+"""The Debias tab: a page for each remedy, and one for the CRF."""

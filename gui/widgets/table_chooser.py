@@ -1,0 +1,96 @@
+"""A table to train on, and which of its columns plays which role."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from engine.errors import AuditError, FileError
+from engine.files.data_tables import ColumnOutline, Outline, outline_of
+from engine.report.wording import shortened
+from engine.worker import Latest
+from gui.widgets.basic import em, label
+from gui.widgets.chosen_file import ChosenFile
+from gui.widgets.file_choice import TABLES
+from gui.widgets.study_page import StudyPage, narrow_box
+
+
+@dataclass(frozen=True)
+class Role:
+    """A column is guessed by the `names` that it often has. `optional` names the choice of none."""
+
+    title: str
+    names: Sequence[str]
+    optional: str = ""
+
+
+class TableChooser(QWidget):
+    """`changed` follows a new outline or a new choice of column. More rows can go in `form`."""
+
+    changed = Signal()
+
+    def __init__(self, page: StudyPage, title: str, roles: Mapping[str, Role]) -> None:
+        super().__init__()
+        self._page, self._title, self._roles = page, title, roles
+        self.outline: Outline | None = None
+        self.file = ChosenFile(title, TABLES, page.workspace.settings)
+        self.boxes = {key: narrow_box(f"{title}: {role.title}") for key, role in roles.items()}
+        self.form = QFormLayout()
+        self.form.setContentsMargins(0, 0, 0, 0)
+        self.form.setVerticalSpacing(em(0.25))
+        self.form.addRow(label(title, wrap=False), self.file)
+        for key, box in self.boxes.items():
+            self.form.addRow(label(roles[key].title, look="muted", wrap=False), box)
+            self.form.setRowVisible(box, False)
+            box.activated.connect(lambda: self.changed.emit())
+        self.setLayout(self.form)
+        self._reading = Latest(page.workspace.worker, self.show_outline, self._fail, self)
+        self.file.changed.connect(self._read)
+
+    def take(self, path: Path) -> None:
+        self.file.take(path)
+
+    def _read(self) -> None:
+        self._page.notice.clear()
+        self.show_outline(None)
+        if self.file.path:
+            self._reading.submit(outline_of(self.file.path))
+
+    def _fail(self, error: AuditError) -> None:
+        self._page.notice.show_error(error)
+
+    def show_outline(self, outline: Outline | None) -> None:
+        self.outline = outline
+        for key, box in self.boxes.items():
+            role = self._roles[key]
+            box.clear()
+            self.form.setRowVisible(box, outline is not None)
+            if outline:
+                box.addItem(role.optional or "Choose a column…", "")
+                for each in outline.columns:
+                    box.addItem(shortened(each.name, 40), each.name)
+                guess = outline.named(*role.names)
+                box.setCurrentIndex(box.findData(guess.name if guess else ""))
+        self.changed.emit()
+
+    def choose(self, key: str, name: str) -> None:
+        self.boxes[key].setCurrentIndex(max(0, self.boxes[key].findData(name)))
+        self.changed.emit()
+
+    def column(self, key: str) -> ColumnOutline | None:
+        name = self.boxes[key].currentData()
+        return self.outline.named(name) if self.outline and name else None
+
+    def require(self) -> tuple[Path, dict[str, str]]:
+        """Return the table and each role's column, which is empty for none; or raise what lacks."""
+        if self.outline is None:
+            raise FileError(f"“{self._title}” needs a table that can be read. Choose or drop one.")
+        names = {key: str(box.currentData()) for key, box in self.boxes.items()}
+        for key, role in self._roles.items():
+            if not (names[key] or role.optional):
+                raise FileError(
+                    f"Choose the column of {self.outline.path.name} for “{role.title}”."
+                )
+        return self.outline.path, names
