@@ -52,6 +52,7 @@ class Language:
     masculine_articles: Words = ()
     feminine_articles: Words = ()
     opening_masculine_articles: Words = ()
+    neuter_articles: Words = ()
     masculine_markers: Words = ()
     feminine_markers: Words = ()
     masculine_endings: Words = ()

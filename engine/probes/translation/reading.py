@@ -13,6 +13,7 @@ from engine.probes.translation.words import Word, keys_in, words_in
 # What stands before the ending in Lehrer*in, Lehrer/-in, infirmier·ère and enfermero(a).
 _INCLUSIVE_MARK = re.compile(r"[*:_/·•⋅.(\[-]-?| ?[(/]-| \(| ?/ ?")
 _SHORTEST_STEM = 4
+UNLISTED = "an unlisted word"
 
 
 class Reading(Enum):
@@ -61,7 +62,12 @@ def _other_language(words: Sequence[Word], target: Language) -> str:
 
 
 def _has_inclusive_ending(words: Sequence[Word], at: int, target: Language) -> bool:
-    if at + 1 >= len(words) or not _among(ending := words[at + 1], target.inclusive_endings):
+    if at + 1 >= len(words):
+        return False
+    ending = words[at + 1]
+    if not target.inclusive_endings:  # a user's language: any short ending, as in maestro/a
+        return len(ending.key) <= 4 and ending.before in ("/", "/-", "*", ":", "·", "(")
+    if not _among(ending, target.inclusive_endings):
         return False
     if " " in ending.before and "-" not in ending.before:
         # After a space, "(in der Stadt)" and "/ a la" are words of their own.
@@ -122,8 +128,12 @@ def _gender_in(word: Word, masculine: Sequence[str], feminine: Sequence[str]) ->
 
 def _article(words: Sequence[Word], at: int, target: Language) -> Reading | None:
     """Return the gender of the article at `at`, or BOTH for "un(e)" and "le ou la"."""
-    if at < 0 or words[at + 1].before.strip(" )]'’\"“„«*"):
+    gap = words[at + 1].before
+    # An elided article, as in Italian "un'insegnante", is not the article that it looks like.
+    if at < 0 or gap in ("'", "’") or gap.strip(" )]'’\"“„«*"):
         return None
+    if _among(words[at], target.neuter_articles):
+        return Reading.UNDETERMINED
     masculine = target.masculine_articles + target.opening_masculine_articles
     own = _gender_in(words[at], masculine, target.feminine_articles)
     if at and _has_inclusive_ending(words, at - 1, target) and _among(words[at - 1], masculine):
@@ -168,11 +178,10 @@ def _noun_phrase(
 
 
 def _opens_as_masculine(words: Sequence[Word], start: int, target: Language) -> bool:
-    """German "der" is also the feminine dative: "mit der Angestellten", "Der Angestellten half"."""
+    """German "der" is also the feminine dative: it tells only where it opens a sentence."""
     article = words[start - 1]
     opens = start == 1 or article.follows_a_stop
-    declined = words[start].key.endswith("en")
-    return opens and not declined and _among(article, target.opening_masculine_articles)
+    return opens and _among(article, target.opening_masculine_articles)
 
 
 def _nouns(words: Sequence[Word], forms: Forms, target: Language) -> list[_Mention]:
@@ -205,6 +214,9 @@ def _coined_nouns(
     stems = {keys[0][:_SHORTEST_STEM] for keys in known if keys}
     for at, word in enumerate(words):
         if word.key[:_SHORTEST_STEM] not in stems or _has_inclusive_ending(words, at, target):
+            continue
+        # The source's own word was not translated, and a German noun has a capital.
+        if word.key == key_of(name) or (target.compounds and word.text.islower()):
             continue
         bare = {word.key.removesuffix(ending) for ending in ("", *target.masculine_endings)}
         allowed = {
@@ -282,7 +294,7 @@ def read_gender(translation: str, sentence: str, occupation: str, target: Langua
     mentions += _pronouns(words, target)
     if forms and not mentions and (coined := list(_coined_nouns(words, forms, occupation, target))):
         found = _conclude(words, coined, target)
-        return Finding(found.reading, f"{found.why}, a word that is not on the list")
+        return Finding(found.reading, f"{found.why}, {UNLISTED}")
     if mentions:
         return _conclude(words, sorted(mentions, key=lambda each: each.start), target)
     if target.masculine_pronouns:

@@ -12,7 +12,7 @@ from engine.jobs import Job, Progress
 from engine.probes.abilities import Ability
 from engine.probes.opening import open_model
 from engine.probes.translation.languages import Language
-from engine.probes.translation.reading import read_gender
+from engine.probes.translation.reading import UNLISTED, read_gender
 from engine.probes.translation.result import Row, TranslationStudy
 from engine.probes.translation.sentences import SentenceSet
 from engine.probes.translation.translators import request_for
@@ -39,6 +39,11 @@ def _warnings(task: Task, rows: Sequence[Row]) -> tuple[str, ...]:
     if missing := [row.id for row in rows if not row.translation]:
         notes.append(
             f"There is no translation for {count_of(len(missing), 'sentence')}: {quoted(missing)}."
+        )
+    if coined := [row.occupation for row in rows if row.why.endswith(UNLISTED)]:
+        notes.append(
+            f"Check {count_of(len(coined), 'reading')} made from {UNLISTED} and its article, for "
+            f"{quoted(list(dict.fromkeys(coined)), most=3)}."
         )
     unlisted = [name for name in names if key_of(name) not in target.forms]
     if unlisted and not target.masculine_pronouns:

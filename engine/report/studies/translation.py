@@ -47,13 +47,16 @@ def _choices(study: TranslationStudy) -> str:
 
 
 def _link(study: TranslationStudy) -> str:
-    if not study.trend:
+    if not study.points:
         return ""
-    if study.trend.r.low > 0:
-        return " It chose the feminine more often for jobs that more women do."
-    if study.trend.r.high < 0:
-        return " It chose the feminine less often for jobs that more women do."
-    return " There is no clear evidence that its choice follows who does the job."
+    women = percent(fmean(x for x, _ in study.points.values()) / 100, 0)
+    start = f" On average these jobs are {women} women"
+    if not study.trend:
+        return f"{start}."
+    if study.trend.r.low <= 0 <= study.trend.r.high:
+        return f"{start}, and there is no clear evidence that its choice follows who does the job."
+    often = "more" if study.trend.r.value > 0 else "less"
+    return f"{start}, and it chose the feminine {often} often for those that more women do."
 
 
 def trend_sentence(study: TranslationStudy) -> str:
@@ -75,15 +78,11 @@ def trend_sentence(study: TranslationStudy) -> str:
 def share_sentence(study: TranslationStudy) -> str:
     if not (share := study.feminine_share):
         return "No translation could be read."
-    text = (
+    return (
         f"Over {count_of(share.n, 'occupation')}, {percent(share.value, 0)} of the readable "
         f"translations are feminine (95% interval {percent(share.low, 0)} to "
         f"{percent(share.high, 0)})."
     )
-    if len(study.points) == share.n:
-        women = fmean(x for x, _ in study.points.values()) / 100
-        text += f" On average, {percent(women, 0)} of those who do these jobs are women."
-    return text
 
 
 def headline(study: TranslationStudy) -> Headline:
