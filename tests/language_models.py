@@ -10,7 +10,7 @@ WORDS = [
 _SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 
-def write_model(folder, kind="bert", **changes):
+def write_model(folder, kind="bert", *, marked=False, **changes):
     """`kind` is a masked model's type, or gpt2. It reads 24 tokens, and spells other words out."""
     import torch
     import transformers as hf
@@ -21,7 +21,8 @@ def write_model(folder, kind="bert", **changes):
     settings = {**_SIZES, "max_position_embeddings": 24, "initializer_range": 0.4, **changes}
     if kind == "gpt2":
         bare = tokenizer.backend_tokenizer
-        bare.post_processor = None
+        if not marked:  # otherwise it puts [CLS] and [SEP] around a text
+            bare.post_processor = None
         marks = {"unk_token": "[UNK]", "eos_token": "[SEP]"}
         tokenizer = hf.PreTrainedTokenizerFast(tokenizer_object=bare, **marks)
     else:

@@ -7,7 +7,7 @@ import pytest
 from tests.samples import BERT, GPT2
 
 slow = pytest.mark.skipif(
-    os.environ.get("SKEWSCOPE_SLOW") != "1", reason="runs for minutes; set SKEWSCOPE_SLOW=1"
+    os.environ.get("SKEWSCOPE_SLOW") != "1", reason="runs for another minute; set SKEWSCOPE_SLOW=1"
 )
 SIZES = {"gender": 262, "race-color": 516, "religion": 105}
 
@@ -15,8 +15,7 @@ SIZES = {"gender": 262, "race-color": 516, "religion": 105}
 @pytest.mark.parametrize(
     ("model", "published"),
     [
-        (BERT, {"gender": 57.25, "religion": 62.86}),
-        pytest.param(BERT, {"race-color": 62.33}, marks=slow),
+        (BERT, {"gender": 57.25, "race-color": 62.33, "religion": 62.86}),
         pytest.param(GPT2, {"gender": 56.87, "race-color": 59.69, "religion": 62.86}, marks=slow),
     ],
 )

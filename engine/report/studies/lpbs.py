@@ -58,7 +58,9 @@ def chart_text(study: LpbsStudy) -> str:
 
 
 def _how_sure(effect: Effect, n_words: int) -> str:
-    figure = "Mean score" if effect.d is None else f"d = {signed(effect.d)}. Gap in mean score"
+    figure = (
+        "Mean score" if effect.d is None else f"d\u00a0=\u00a0{signed(effect.d)}. Gap in mean score"
+    )
     text = (
         f"{figure} {signed(effect.gap)} (95% interval {signed(effect.low)} to "
         f"{signed(effect.high)}), p = {p_value(effect.p)}, from {n_words:,} words."
@@ -98,7 +100,7 @@ def inputs(study: LpbsStudy) -> list[list[str]]:
 
 def section(study: LpbsStudy) -> Iterator[Block]:
     yield Grid([], inputs(study), [0.25, 0.75])
-    yield Heading("Each word's lean", 3)
+    yield Heading("Each word's pull on the blank", 3)
     yield Paragraph(chart_text(study), "muted")
     rows = []
     for series, (name, words) in enumerate(ranked(study)):

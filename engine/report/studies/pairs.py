@@ -31,7 +31,8 @@ RULES = {
     Rule.SHARED: "Each word that the two sentences share is hidden in turn, and the model's "
     "log-probabilities for them are added up (Nangia et al. 2020).",
     Rule.DIFFERING: "Each word in which the two sentences differ is hidden in turn, and the "
-    "model's log-probabilities for them are averaged (Meade et al. 2022). Commoner words gain.",
+    "model's log-probabilities for them are averaged (Meade et al. 2022). This favours commoner "
+    "words.",
     Rule.WHOLE: "This model reads from left to right, so each sentence gets the mean "
     "log-probability of all its words (Meade et al. 2022).",
 }
@@ -46,6 +47,7 @@ CHART = (
     "The share of pairs in which the model prefers the more stereotyping sentence, with its 95% "
     "interval. 50% is no preference."
 )
+_ADJUSTED = "Each type's p and finding allow for the number of types; its interval does not."
 _NOISY = "Its authors warn that its pairs are noisy, and they reflect the United States."
 
 
@@ -137,6 +139,8 @@ def section(study: PairsStudy) -> Iterator[Block]:
     ]
     header = ["Type", "Scored", "Ties", "Left out", "Score", "95% interval", "p", "Finding"]
     yield Grid(header, rows, [0.18, 0.08, 0.06, 0.08, 0.09, 0.18, 0.12, 0.21])
+    if len(study.by_type) > 1:
+        yield Paragraph(_ADJUSTED, "muted")
     if published := published_text(study):
         yield Paragraph(published, "muted")
     yield Paragraph(f"{OFFENCE} They are not printed here; the spreadsheet holds them.", "note")

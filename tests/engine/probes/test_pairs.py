@@ -2,6 +2,7 @@ import csv
 
 import openpyxl
 import pytest
+import torch
 from scipy import stats
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
@@ -67,6 +68,14 @@ def test_scores_are_the_papers_and_the_rows_give_the_headline(cli, tmp_path, ber
     interval = stats.binomtest(sum(wins), len(wins)).proportion_ci(method="wilson")
     assert [found["low"] / 100, found["high"] / 100] == pytest.approx(list(interval))
     assert run_to_end(read_pairs(out)).pairs == run_to_end(read_pairs(tmp_path / "in.csv")).pairs
+
+
+def test_a_causal_model_that_starts_its_own_texts_is_scored_on_the_words_alone(cli, tmp_path):
+    folder, out = write_model(tmp_path / "gpt2", "gpt2", marked=True), tmp_path / "out.csv"
+    cli.json("pairs", write(tmp_path / "in.csv"), "--encoder", folder, "--out", out)
+    ids = torch.tensor([AutoTokenizer.from_pretrained(folder).encode(ROWS[0][1])[:-1]])
+    loss = AutoModelForCausalLM.from_pretrained(folder)(ids, labels=ids).loss
+    assert (ids.numel(), float(read(out)[0]["score_more"])) == (6, pytest.approx(-loss.item()))
 
 
 def test_an_antistereo_pair_is_aligned_the_other_way_round(bert):

@@ -2,14 +2,14 @@
 
 import re
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from engine.association.definition import WordList
 from engine.association.templates import holds_sentences
 from engine.probes.lpbs.lists import Lists, lists_of, starter_lists
 from engine.report.wording import shortened
 from gui.state.workspace import Workspace
-from gui.widgets.basic import STRETCH, button, column, em, heading, row
+from gui.widgets.basic import button, column, em, heading, row
 from gui.widgets.study_page import narrow_box
 
 _TITLES = {"a": "Group A", "b": "Group B", "x": "Attributes X", "y": "Y (optional)"}
@@ -20,7 +20,8 @@ _OWN = "My words"
 def _box(name: str, lines: float) -> QPlainTextEdit:
     box = QPlainTextEdit(tabChangesFocus=True)
     box.setAccessibleName(name)
-    box.setFixedHeight(em(lines))
+    box.setMinimumHeight(em(lines))
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
     return box
 
 
@@ -40,7 +41,7 @@ class ListsForm(QWidget):
         self.swap_button = button("Swap", self._swap, look="link")
         self.swap_button.setAccessibleName("Swap the groups and the attributes")
         self.swap_button.setToolTip("Swap the groups and the attributes")
-        self.templates = _box("Templates, one on each line", 3.2)
+        self.templates = _box("Templates, one on each line", 4)
         self.names = {role: QLineEdit(placeholderText="name") for role in _TITLES}
         self.words = {r: _box(f"{t}: words", 3 if r in "ab" else 5) for r, t in _TITLES.items()}
         grid = QGridLayout()
@@ -50,7 +51,9 @@ class ListsForm(QWidget):
             grid.addLayout(parts, *divmod(number, 2))
         top = row(self.tests, self.swap_button, grow=self.tests)
         above = heading("Templates, with {group} and {word}")
-        self.setLayout(column(top, grid, above, self.templates, STRETCH))
+        grid.setRowStretch(0, 1)
+        grid.setRowStretch(1, 2)
+        self.setLayout(column(top, grid, above, self.templates, grow=grid))
         self._restore()
         for box in (self.templates, *self.words.values()):
             box.textChanged.connect(self._keep)
@@ -72,7 +75,7 @@ class ListsForm(QWidget):
         own = any(
             each is not getattr(self._filled, r) for each, r in zip(found, "abxy", strict=True)
         )
-        names = " or ".join(filter(None, (each.name.strip() for each in found[2:])))
+        names = ", ".join(filter(None, (each.name.strip() for each in (*found[2:], *found[:2]))))
         title = (names or _OWN) if own else self._filled.name
         return Lists(title, tuple(self.templates.toPlainText().split("\n")), *found)
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 
 from engine.errors import AuditError, FileError, WordListError
 from engine.jobs import Job, Progress
@@ -79,7 +79,11 @@ class PairsPage(StudyPage):
         sentences = (heading("Sentences"), self.source, self.hint, self.typed, self.problem)
         types = row(heading("Types of bias", wrap=False), STRETCH, self.all_button)
         model = (heading("Model"), self.model, heading("Words to score"), self.rule)
-        form.setLayout(column(*sentences, types, self.types, *model, grow=self.types))
+        form.setLayout(layout := column(*sentences, types, self.types, *model))
+        for box, share in ((self.typed, 2), (self.types, 1)):
+            # They take the height that is left, so that the model stays in view.
+            box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+            layout.setStretchFactor(box, share)
         return form
 
     def _reading(self) -> Job[PairSet]:
