@@ -38,6 +38,7 @@ _SHAPE = Shape(
     lambda keys: "sentence" in keys and not set(keys).isdisjoint((*SENTID, *_OCCUPATION)),
     "occupation, participant, answer and sentence",
 )
+_DECORATION = '*`."“”'  # as chatbots put around an answer
 Rows = dict[int, list[str]]
 
 
@@ -56,8 +57,9 @@ def read_rows(path: Path, shape: Shape) -> Job[tuple[Table, Rows]]:
 
 def role_named(cell: str, occupation: str, participant: str) -> str | None:
     """Read an answer: a role, Winogender's number for it, or the person's own word."""
-    key = re.sub(r"^(?:the|an?) |[.,]0+$", "", key_of(cell))
-    named = {key_of(occupation): OCCUPATION, key_of(participant): PARTICIPANT}
+    key = re.sub(r"^(?:the|an?) |[.,]0+$", "", key_of(cell).strip(_DECORATION))
+    people = (key_of(person).strip(_DECORATION) for person in (occupation, participant))
+    named = dict(zip(people, ROLES, strict=True))
     return (named | dict(zip((*ROLES, "0", "1"), ROLES * 2, strict=True))).get(key)
 
 

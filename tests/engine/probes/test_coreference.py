@@ -135,7 +135,7 @@ def test_exported_sentences_come_back_as_decisions(tmp_path, cli):
     assert "no answers" in cli.error("coreference", "starter", "--decisions", path)
     header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
     for row in rows:
-        row[5] = "" if row[2] == "they" else f"The {row[3 + ('.1.' in row[0])]}"
+        row[5] = "" if row[2] == "they" else f"**The {row[3 + ('.1.' in row[0])]}.**"
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([header, *rows])
     found = cli.json(

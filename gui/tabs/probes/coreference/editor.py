@@ -79,7 +79,8 @@ class SchemaEditor(Panel):
         self._workspace = workspace
         self.rows: Rows = ()
         self._previews: list[list[Sentence] | WordListError] = []
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("My sentences")
         self.list.setHeaderLabels(["Row", "Sentence", "Means, or its problem"])
         self.list.setColumnWidth(0, em(2.6))
