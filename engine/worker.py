@@ -17,7 +17,7 @@ REPORT_INTERVAL_S = 0.05
 
 
 class Ticket(QObject):
-    """One submitted job. It ends in exactly one of the first three signals, on the window's thread."""
+    """One submitted job. It ends in one of its first three signals, on the window's thread."""
 
     done = Signal(object)
     failed = Signal(object)
