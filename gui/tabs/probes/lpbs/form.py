@@ -2,14 +2,14 @@
 
 import re
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from engine.association.definition import WordList
 from engine.association.templates import holds_sentences
 from engine.probes.lpbs.lists import Lists, lists_of, starter_lists
 from engine.report.wording import shortened
 from gui.state.workspace import Workspace
-from gui.widgets.basic import button, column, em, heading, row
+from gui.widgets.basic import STRETCH, button, column, em, heading, row
 from gui.widgets.study_page import narrow_box
 
 _TITLES = {"a": "Group A", "b": "Group B", "x": "Attributes X", "y": "Y (optional)"}
@@ -20,8 +20,7 @@ _OWN = "My words"
 def _box(name: str, lines: float) -> QPlainTextEdit:
     box = QPlainTextEdit(tabChangesFocus=True)
     box.setAccessibleName(name)
-    box.setMinimumHeight(em(lines))
-    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+    box.setFixedHeight(em(lines))
     return box
 
 
@@ -43,7 +42,7 @@ class ListsForm(QWidget):
         self.swap_button.setToolTip("Swap the groups and the attributes")
         self.templates = _box("Templates, one on each line", 4)
         self.names = {role: QLineEdit(placeholderText="name") for role in _TITLES}
-        self.words = {r: _box(f"{t}: words", 3 if r in "ab" else 5) for r, t in _TITLES.items()}
+        self.words = {r: _box(f"{t}: words", 4 if r in "ab" else 7) for r, t in _TITLES.items()}
         grid = QGridLayout()
         for number, (role, title) in enumerate(_TITLES.items()):
             self.names[role].setAccessibleName(f"{title}: name")
@@ -51,9 +50,7 @@ class ListsForm(QWidget):
             grid.addLayout(parts, *divmod(number, 2))
         top = row(self.tests, self.swap_button, grow=self.tests)
         above = heading("Templates, with {group} and {word}")
-        grid.setRowStretch(0, 1)
-        grid.setRowStretch(1, 2)
-        self.setLayout(column(top, grid, above, self.templates, grow=grid))
+        self.setLayout(column(top, grid, above, self.templates, STRETCH))
         self._restore()
         for box in (self.templates, *self.words.values()):
             box.textChanged.connect(self._keep)
