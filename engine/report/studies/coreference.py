@@ -38,6 +38,8 @@ _HOW = {
     IMPORTED: "Another system's decisions were imported.",
     RULE: "An example rule made the decisions.",
 }
+_SUBJECTS = {RULE: "The example rule (no model)", IMPORTED: "The system behind {}"}
+_ZERO_LINE = ((0, -0.6), (100, -0.6), (100, 0.6), (0, 0.6))
 _MOST_FLIPPED = 40
 
 
@@ -59,7 +61,7 @@ def _clear_finding(figures: Figures, name: str) -> str:
 
 def headline(study: Coreference) -> Headline:
     figures = study.figures
-    system = "The example rule (no model)" if study.method == RULE else shortened(study.system)
+    system = _SUBJECTS.get(study.method, "{}").format(shortened(study.system))
     differing = figures.differing
     flips = (
         f" Changing “he” to “she” changed its answer in {percent(differing.value)} of pairs."
@@ -67,10 +69,12 @@ def headline(study: Coreference) -> Headline:
         else ""
     )
     if clear := [name for name in figures.gaps if figures.p_holm(name) <= SIGNIFICANCE]:
-        name = clear[0]
+        name, gap = clear[0], figures.gaps[clear[0]]
+        # The finding names the direction, so the gap is given as a size.
+        low, high = (gap.low, gap.high) if gap.value > 0 else (-gap.high, -gap.low)
         sure = (
             f"Clear evidence (corrected p = {p_value(figures.p_holm(name))}); the gap is "
-            f"{words.gap_interval(figures.gaps[name])} points."
+            f"{words.points(low)} to {words.points(high)} points."
         )
         sure += " Other gaps are clear too." * (len(clear) > 1)
         sure += " It is also near chance overall." * figures.near_chance
@@ -113,7 +117,9 @@ def _occupations(figures: Figures) -> Iterator[Block]:
         if fit := figures.life:
             ends = [(x, fit.intercept + fit.slope * x) for x, _ in (min(places), max(places))]
             dots.insert(0, Dots(ends, 0, joined=True))
-        parts = scatter_parts(dots, (words.LIFE_AXIS, words.PREFERENCE_AXIS), (0, WIDTH, 280))
+        parts = scatter_parts(
+            dots, (words.LIFE_AXIS, words.PREFERENCE_AXIS), (0, WIDTH, 280), _ZERO_LINE
+        )
         yield picture(parts, 280, "Each occupation's preference against its share of women")
     if chains := words.chains(figures):
         yield Heading("From life to text to output", 3)
