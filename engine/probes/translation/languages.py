@@ -108,7 +108,8 @@ def _built_in(code: str) -> Language:
     content = _resource(code) if code in BUILT_IN else {}
     found = {key: tuple(each) if isinstance(each, list) else each for key, each in content.items()}
     forms = {name: _forms(entries) for name, entries in content.get("forms", {}).items()}
-    return Language(code, **{**found, "forms": forms})
+    fields: dict[str, Any] = {**found, "forms": forms}
+    return Language(code, **fields)
 
 
 def language(code: str, own: Sequence[OwnForms] = ()) -> Language:

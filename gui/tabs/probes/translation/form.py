@@ -97,7 +97,9 @@ class TranslationForm(QWidget):
         self._restore()
         for box in self._choices.values():
             box.currentIndexChanged.connect(self._changed)
-        for field in (*self._areas.values(), *self._fields.values()):
+        for area in self._areas.values():
+            area.textChanged.connect(self._keep)
+        for field in self._fields.values():
             field.textChanged.connect(self._keep)
         self.instruction.editingFinished.connect(self.model.refresh)
         self._show_choices()

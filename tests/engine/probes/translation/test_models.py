@@ -59,7 +59,8 @@ def tiny(kind, parent):
     (folder := parent / kind).mkdir()
     tokenizer = tokenizer_of("nllb" if kind == "chat" else kind, folder)
     torch.manual_seed(1)
-    ids = {"vocab_size": 300, "pad_token_id": 1, "eos_token_id": 2}
+    size = len(tokenizer) if kind == "marian" else 300
+    ids = {"vocab_size": size, "pad_token_id": 1, "eos_token_id": 2}
     if kind == "chat":
         tokenizer.chat_template = "<s>{{ messages[0].content }}{{ '.' if add_generation_prompt }}"
         sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 1.0}
