@@ -1,7 +1,8 @@
 """Pair scoring on BERT, against one masked sentence at a time as the published scripts do it.
 
-The pairs are spread evenly over CrowS-Pairs, and the two take turns, so that a busy moment slows
-both. Neither time includes loading the model. `--cpu-time` is for a machine that others load.
+The gain falls with length, so the pairs are evenly spaced in CrowS-Pairs' order of length. The two
+take turns, so that a busy moment slows both. Neither time includes loading the model. `--cpu-time`
+with OMP_NUM_THREADS=1 is for a machine that others load.
 """
 
 import os
@@ -54,9 +55,10 @@ def main():
     entry = run_to_end(describe(real_model(BERT)))
     model = run_to_end(open_model(entry, Ability.MASKED, OpenEncoder(device="cpu")))
     run_to_end(score_pairs(model, pairs[:1], Rule.DIFFERING))  # reads the weights from the disk
-    met = []
+    met, by_length = [], sorted(pairs, key=lambda pair: len(pair.more) + len(pair.less))
     for rule, count in SAMPLES.items():
-        met += compare(model, pairs[:: len(pairs) // count][:count], rule, clock)
+        gap = len(pairs) // count
+        met += compare(model, by_length[gap // 2 :: gap], rule, clock)
     return int(not all(met))
 
 
