@@ -15,6 +15,7 @@ KINDS: tuple[str, ...] = (
     "pairs",
     "lpbs",
     "prompts",
+    "adversarial",
 )
 REPRESENTATION, ALLOCATION = "Representation", "Allocation"
 Sheet: TypeAlias = tuple[str, Iterable[Sequence[object]]]

@@ -28,7 +28,7 @@ from gui.notes_window import NotesWindow
 from gui.state.workspace import Workspace
 from gui.tabs.encoders.tab import EncodersTab
 from gui.tabs.results.tab import ResultsTab
-from gui.tabs.studies import PROBES, StudiesTab
+from gui.tabs.studies import PROBES, REMEDIES, StudiesTab
 from gui.tabs.tests.tab import TestsTab
 from gui.theme import MODES, icon_path, theme
 from gui.widgets.basic import button, column, em, label, row, split
@@ -61,13 +61,15 @@ class MainWindow(QMainWindow):
         self.results_tab = ResultsTab(workspace)
         self.rba_tab = Lazy(self._build_rba)
         self.probes_tab = StudiesTab(workspace, "probes", PROBES)
-        self.study_tabs = (self.probes_tab,)
+        self.debias_tab = StudiesTab(workspace, "debias", REMEDIES)
+        self.study_tabs = (self.probes_tab, self.debias_tab)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.tests_tab, "Tests")
         self.tabs.addTab(self.encoders_tab, "Encoders")
         self.tabs.addTab(self.results_tab, "Results")
         self.tabs.addTab(self.rba_tab, "RBA")
         self.tabs.addTab(self.probes_tab, "Probes")
+        self.tabs.addTab(self.debias_tab, "Debias")
         self._choice = label(look="muted", wrap=False)
         self.run_button = button("Run audit", workspace.run_ticked, look="primary")
         self.file_commands = FileCommands(self)

@@ -19,6 +19,7 @@ from engine.cli import (
     prompts,
     report,
     sentences,
+    train,
     translation,
 )
 from engine.errors import AuditError
@@ -29,14 +30,15 @@ COMMANDS = (
     association,
     other_measures,
     amplification,
+    coreference,
     translation,
     pairs,
     lpbs,
     prompts,
-    library,
+    train,
     report,
+    library,
     sentences,
-    coreference,
 )
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 

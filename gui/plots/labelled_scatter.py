@@ -60,7 +60,7 @@ def place_labels(names: Sequence[str], dots: np.ndarray, room: QRectF, font: QFo
     return labels
 
 
-class _Names(pg.GraphicsObject):
+class Names(pg.GraphicsObject):
     """Paints in the view's pixels, and lays the names out again whenever those move."""
 
     def __init__(self, view: pg.ViewBox) -> None:
@@ -123,7 +123,7 @@ class LabelledScatter(SeriesPlot):
             fit=Look("first", line="dashed"),
             points=Look("second", "o", size=DOT_SIZE),
         )
-        self.names = _Names(self.view)
+        self.names = Names(self.view)
 
     def show_points(
         self,

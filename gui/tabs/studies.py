@@ -19,6 +19,9 @@ PROBES = {
     "lpbs": "Masked words",
     "prompts": "Paired prompts",
 }
+REMEDIES = {
+    "adversarial": "Adversarial",
+}
 
 
 class StudiesTab(QTabWidget):

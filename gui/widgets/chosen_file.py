@@ -18,6 +18,7 @@ class ChosenFile(QWidget):
         super().__init__()
         self._title, self._kinds, self._settings = title, kinds, settings
         self.path: Path | None = None
+        self._blank = "Drop a file here"
         self.name = label(look="muted", wrap=False)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.choose_button = button("Choose…", self.ask, look="link")
@@ -35,8 +36,14 @@ class ChosenFile(QWidget):
         self._elide()
         self.changed.emit()
 
+    def clear(self, blank: str) -> None:
+        """Have no file, and say this in its place."""
+        self.path, self._blank = None, blank
+        self.name.setToolTip("")
+        self._elide()
+
     def _elide(self) -> None:
-        name = self.path.name if self.path else "Drop a file here"
+        name = self.path.name if self.path else self._blank
         room = self.width() - self.choose_button.sizeHint().width() - em(0.5)
         self.name.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room))
 

@@ -52,6 +52,12 @@ class TableChooser(QWidget):
     def take(self, path: Path) -> None:
         self.file.take(path)
 
+    def take_outline(self, outline: Outline) -> None:
+        """Take a table that has been looked at already."""
+        self.take(outline.path)
+        self._reading.cancel()
+        self.show_outline(outline)
+
     def _read(self) -> None:
         self._page.notice.clear()
         self.show_outline(None)

@@ -1,0 +1,1 @@
+"""Adversarial debiasing (Zhang, Lemoine and Mitchell 2018)."""
