@@ -94,6 +94,8 @@ def headline(study: Coreference) -> Headline:
         about = " or follows stereotypes about jobs" * (STEREOTYPE in figures.gaps)
         finding = f"{system} {right}, with no clear evidence that it favours “he” or “she”{about}."
         sure = f"A gap of up to {words.points(widest)} points cannot be ruled out."
+        if figures.life and figures.life.low > 0:
+            sure += f" Its preferences do hint at stereotypes (r = {figures.life.r:.2f})."
     return Headline(finding + flips, sure, ALLOCATION)
 
 
