@@ -1,0 +1,1 @@
+"""Hard debiasing (Bolukbasi et al. 2016): find a bias subspace, neutralise, equalise."""
