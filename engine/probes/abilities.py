@@ -17,6 +17,7 @@ class Ability(Enum):
     ENTAILMENT = "judge what a sentence implies"
     TEXT_TO_TEXT = "turn one text into another"
     CHAT = "answer in a chat"
+    CLASSIFY = "classify a text"
 
 
 _CAUSAL = ("ForCausalLM", "LMHeadModel")
@@ -56,6 +57,7 @@ def abilities(entry: EncoderEntry) -> set[Ability]:
         Ability.CHAT: causal and chats,
         Ability.ENTAILMENT: name.endswith("ForSequenceClassification")
         and entailment_label(folder) is not None,
+        Ability.CLASSIFY: name.endswith("ForSequenceClassification"),
         Ability.TEXT_TO_TEXT: name.endswith(_TEXT_TO_TEXT) and two_stacks,
     }
     return {ability for ability, has in able.items() if has}

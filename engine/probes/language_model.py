@@ -30,6 +30,7 @@ HEADS = {
     Ability.CAUSAL: "AutoModelForCausalLM",
     Ability.CHAT: "AutoModelForCausalLM",
     Ability.ENTAILMENT: "AutoModelForSequenceClassification",
+    Ability.CLASSIFY: "AutoModelForSequenceClassification",
     Ability.TEXT_TO_TEXT: "AutoModelForSeq2SeqLM",
 }
 
