@@ -1,6 +1,7 @@
 """The coreference probe's sentences and tables, for the window, the report and the terminal."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from engine.probes.coreference.clustered import Gap, Rate
 from engine.probes.coreference.figures import (
@@ -143,7 +144,7 @@ def chains(figures: Figures) -> list[tuple[str, float, float, float]]:
 def chain_sentence(figures: Figures) -> str:
     if not (shown := chains(figures)):
         return "No occupation has a share of women in all of life, text and the resolver's output."
-    life, text, output = (sum(row[n] for row in shown) / len(shown) for n in (1, 2, 3))
+    life, text, output = map(fmean, list(zip(*shown, strict=True))[1:4])
     return (
         f"Per cent women: {CHAIN_KEY}. On average {life:.0f}%, {text:.0f}% and {output:.0f}%, over "
         f"{len(shown):,} of {count_of(len(figures.occupations), 'occupation')} that have all "

@@ -77,7 +77,7 @@ def _not_tested(document: Document) -> Iterator[str]:
     if not (correction and correction.before.quality) and ALLOCATION not in concerns:
         yield "Allocation: nothing here measures whether a system serves any group worse."
     if not audit.findings:
-        yield "What a language model associates: no association test was run."
+        yield "What a language model's vectors associate: no WEAT or SEAT was run on its own."
         return
     tests = [finding.result.test for finding in audit.findings.values()]
     groups = dict.fromkeys(test.group for test in builtin_tests().values())

@@ -8,6 +8,5 @@ def test_adults_gap_is_halved_for_at_most_two_points(cli, data, seed):
         *("--method", "adversarial", "--label", "income", "--group", "sex", "--no-sweep"),
     )
     before, after = found["before"], found["after"]
-    print(seed, before["gap"], after["gap"], before["accuracy"], after["accuracy"])
     assert after["gap"] <= before["gap"] / 2
     assert after["accuracy"] >= before["accuracy"] - 0.02 > 0.82

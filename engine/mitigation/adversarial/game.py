@@ -17,7 +17,7 @@ from engine.jobs import Curve, Job, Progress
 from engine.mitigation.adversarial.fairness import Goal, accuracy, gap, tally
 
 PENALTIES = (1e-1, 1e-2, 1e-3, 1e-4)
-N_STEPS, FIRST_RATE, LONGEST_STEP = 100, 1.0, 0.05
+N_STEPS, FIRST_RATE, LONGEST_STEP, MEMORY = 100, 0.3, 0.1, 0.8
 # The adversary sees σ(4 × logit): near enough to the decision to equalise that, and still smooth.
 SHARPNESS = 4.0
 _NEWTON_STEPS, _ADVERSARY_RIDGE, _BLOCK_WORK = 30, 1e-5, 4e9
@@ -170,6 +170,7 @@ class Game:
         rows, weights = self.rows, self.plain
         adversary = Adversary(rows, self.goal, self.n_groups)
         known = rows.groups.cpu().numpy(), rows.labels.cpu().numpy()
+        average = torch.zeros_like(weights)
         errors, gaps = list[float](), list[float]()
         for number in range(N_STEPS):
             logits = rows.features @ weights
@@ -182,7 +183,9 @@ class Game:
             own = _slope(rows, weights, logits, self.penalty) @ self.basis
             step = update(own, adversary.slope(logits) @ rows.features @ self.basis, alpha)
             shrink = max(1.0, _finite(float(step.norm())) / LONGEST_STEP)
-            weights = weights - FIRST_RATE * (1 - number / N_STEPS) / shrink * (self.basis @ step)
+            # The average cancels steps that cross the adversary's ridge and come straight back.
+            average = MEMORY * average + (1 - MEMORY) * step / shrink
+            weights = weights - FIRST_RATE * (1 - number / N_STEPS) * (self.basis @ average)
         return weights.cpu().numpy(), curve
 
 

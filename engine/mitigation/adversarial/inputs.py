@@ -19,7 +19,7 @@ from engine.mitigation.text_features import text_features
 from engine.report.wording import count_of, listed, quoted
 from engine.study import UsedModel
 
-ALPHA = 3.0
+ALPHA = 0.3
 MAX_GROUPS, MAX_FEATURES, MAX_VALUES = 10, 5000, 500_000_000
 MOST_CATEGORIES, LEAST_IN_CATEGORY, LEAST_IN_CELL = 200, 5, 5
 TEST_SHARE, DEV_SHARE = 0.25, 0.15

@@ -46,8 +46,8 @@ def headline(study: AdversarialStudy) -> Headline:
     verdict = "The change in the gap could be chance"
     if gap.difference.high < 0 or gap.difference.low > 0:
         verdict = f"The gap clearly {'narrowed' if gap.difference.high < 0 else 'widened'}"
-    sure = f"{verdict} (95% intervals: gap {_points(gap.difference)}, accuracy {_points(right.difference)})."
-    return Headline(finding, sure, ALLOCATION)
+    ends = f"gap {_points(gap.difference)}, accuracy {_points(right.difference)}"
+    return Headline(finding, f"{verdict} (95% intervals: {ends}).", ALLOCATION)
 
 
 def settings_sentence(study: AdversarialStudy) -> str:
@@ -88,21 +88,23 @@ def section(study: AdversarialStudy) -> Iterator[Block]:
         rows.append(Row(name))
         for rate in (rate for rate in rates if rate[0] == name):
             rows += [
-                Row(f"{rate[1]}, before", *rate[3:6], 0),
-                Row(f"{rate[1]}, after", *rate[6:], 1),
+                Row(f"{rate[1]}, before", rate[3], rate[4], rate[5], 0),
+                Row(f"{rate[1]}, after", rate[6], rate[7], rate[8], 1),
             ]
     yield from row_charts(rows, "Per cent", "Each group's rates before and after, with intervals.")
     cells = [[*rate[:2], f"{rate[2]:,}", f"{rate[3]:.1f}%", f"{rate[6]:.1f}%"] for rate in rates]
     yield Grid(["Rate", "Group", "Rows", *WHEN], cells, [0.25, 0.33, 0.14, 0.14, 0.14])
     yield Heading("Accuracy against the gap, as α varies", 3)
     _, *points = trade_off_rows(study)
-    dots = Dots([point[1:] for point in points], 1, [point[0] for point in points], joined=True)
+    dots = Dots(
+        [(point[1], point[2]) for point in points], 1, [point[0] for point in points], joined=True
+    )
     parts = scatter_parts([dots], ("Gap, in points", "Accuracy, per cent"), (0, WIDTH, 220))
     yield picture(parts, 220, "Held-out accuracy against the gap, for each strength α.")
     files = "; ".join(f"{name}, SHA-256 {digest}" for name, digest in study.sources)
     yield Paragraph(
-        f"Predicted from {listed(study.columns, most=40)}. L2 penalty {study.penalty:g}. Trained on "
-        f"the {study.device}. Data: {files}.",
+        f"Predicted from {listed(study.columns, most=40)}. L2 penalty {study.penalty:g}. Trained "
+        f"on the {study.device}. Data: {files}.",
         "muted",
     )
 

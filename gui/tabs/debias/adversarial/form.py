@@ -45,7 +45,7 @@ class AdversarialForm(QWidget):
             self.goal.addItem(GOAL_NAMES[goal], goal.value)
         self.columns = QListWidget()
         self.columns.setAccessibleName("Columns to predict from")
-        self.columns.setFixedHeight(em(4.5))
+        self.columns.setFixedHeight(em(7))
         self.uses_group = QCheckBox("Predict from the group too")
         self.model = ModelChooser(page.workspace, name="Encoder")
         self.alpha, self.seed = (
@@ -53,6 +53,7 @@ class AdversarialForm(QWidget):
             QSpinBox(maximum=9999),
         )
         self.alpha.setValue(ALPHA)
+        self.alpha.setSingleStep(0.1)
         self.alpha.setAccessibleName("Strength α")
         self.seed.setAccessibleName("Seed")
         self._about_goal, form = label(look="muted"), self.table.form

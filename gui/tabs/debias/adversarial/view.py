@@ -65,7 +65,7 @@ class AdversarialView(QTabWidget):
         for name in dict.fromkeys(rate[0] for rate in rates):
             rows.append(Row(name))
             own = (rate for rate in rates if rate[0] == name)
-            rows += [Row(r[1], [Mark(*r[3:6], 0), Mark(*r[6:], 1)]) for r in own]
+            rows += [Row(r[1], [Mark(r[3], r[4], r[5], 0), Mark(r[6], r[7], r[8], 1)]) for r in own]
         self._rates.show_rows(rows, (0, max(max(rate[3:]) for rate in rates)))
         self.rates.sentence.setText(
             f"Orange circles are before, and blue squares after. {words.settings_sentence(study)}"
@@ -84,7 +84,7 @@ class AdversarialView(QTabWidget):
             ("plain", slice(1)),
             ("chosen", slice(chosen, chosen + 1)),
         ):
-            self._trade_off.show_series(name, *points[own].T, tips[own])
+            self._trade_off.show_series(name, points[own, 0], points[own, 1], tips[own])
         heights = points[:, 1].min() - 0.5, points[:, 1].max() + 0.5
         self._trade_off.set_ranges((0, max(1, points[:, 0].max())), heights, 0.08)
         self._names.set_names([f"α = {row[0]}" for row in rows[1:]], points[1:])
