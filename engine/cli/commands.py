@@ -12,6 +12,7 @@ from engine.cli import (
     amplification,
     association,
     coreference,
+    debias,
     library,
     lpbs,
     other_measures,
@@ -20,6 +21,7 @@ from engine.cli import (
     report,
     sentences,
     train,
+    train_classifier,
     translation,
 )
 from engine.errors import AuditError
@@ -35,7 +37,9 @@ COMMANDS = (
     pairs,
     lpbs,
     prompts,
+    debias,
     train,
+    train_classifier,
     report,
     library,
     sentences,

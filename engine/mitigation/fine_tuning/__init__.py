@@ -1,0 +1,1 @@
+"""The remedies of Park, Shin and Fung (2018) for a text classifier, and their measures."""
