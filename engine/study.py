@@ -15,6 +15,7 @@ KINDS: tuple[str, ...] = (
     "pairs",
     "lpbs",
     "prompts",
+    "fine_tuning",
     "adversarial",
 )
 REPRESENTATION, ALLOCATION = "Representation", "Allocation"

@@ -20,6 +20,7 @@ PROBES = {
     "prompts": "Paired prompts",
 }
 REMEDIES = {
+    "fine_tuning": "Fine-tuning",
     "adversarial": "Adversarial",
 }
 

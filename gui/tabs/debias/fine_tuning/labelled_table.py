@@ -1,0 +1,65 @@
+"""A table of text and label, and which of its labels should be flagged."""
+
+from PySide6.QtWidgets import QComboBox
+
+from engine.errors import FileError
+from engine.mitigation.fine_tuning.tables import Columns, label_to_flag
+from engine.report.wording import shortened
+from gui.widgets.basic import button, label
+from gui.widgets.study_page import StudyPage, narrow_box
+from gui.widgets.table_chooser import Role, TableChooser
+
+_ROLES = {
+    "text": Role("Text", ("text", "tweet", "comment", "comment_text", "sentence", "phrase")),
+    "label": Role("Label", ("label", "class", "target", "toxicity")),
+}
+_GROUP = {"group": Role("Group", ("group", "gender", "identity"))}
+
+
+def offer_labels(box: QComboBox, names: tuple[str, ...]) -> None:
+    """Keep the choice if it is still there. Where the names do not tell, choose nothing."""
+    chosen = box.currentData()
+    box.clear()
+    box.setPlaceholderText("Choose…")
+    for name in names:
+        box.addItem(shortened(name, 40), name)
+    box.setCurrentIndex(box.findData(chosen if chosen in names else label_to_flag(names)))
+
+
+class LabelledTable(TableChooser):
+    """`blank` makes the table optional, and says what happens without it."""
+
+    def __init__(
+        self, page: StudyPage, title: str, blank: str = "", *, groups: bool = False
+    ) -> None:
+        super().__init__(page, title, _ROLES | _GROUP if groups else _ROLES)
+        self._blank = blank
+        self.flag = narrow_box(f"{title}: the label to flag")
+        self.form.addRow(label("Flag", look="muted", wrap=False), self.flag)
+        self.clear_button = button("Clear", self.clear, look="link")
+        self.clear_button.setAccessibleName(f"Clear: {title}")
+        if layout := self.file.layout():
+            layout.addWidget(self.clear_button)
+        self.setTabOrder(self.file.choose_button, self.clear_button)
+        self.changed.connect(self._show_labels)
+        self.clear()
+
+    def clear(self) -> None:
+        self._reading.cancel()
+        self.file.clear(self._blank or "Drop a file here")
+        self.show_outline(None)
+
+    def _show_labels(self) -> None:
+        labels = self.column("label")
+        offer_labels(self.flag, labels.values if labels else ())
+        self.form.setRowVisible(self.flag, bool(labels))
+        self.clear_button.setVisible(bool(self.file.path))
+
+    def columns(self) -> Columns:
+        path, names = self.require()
+        if self.flag.count() > 1 and self.flag.currentIndex() < 0:
+            raise FileError(f"Choose under “Flag” which label of {path.name} should be flagged.")
+        return Columns(path, positive=self.flag.currentData() or "", **names)
+
+    def optional(self) -> Columns | None:
+        return self.columns() if self.file.path else None
