@@ -11,10 +11,12 @@ from pathlib import Path, PurePosixPath
 
 from engine.encoders.model_card import CARD
 from engine.encoders.model_folder import (
+    IMAGE_SETTINGS,
     SETTINGS_FILES,
     VOCABULARY_FILES,
     WEIGHT_FILES,
     read_folder,
+    read_image_folder,
     read_json,
     shard_names,
 )
@@ -59,12 +61,14 @@ class _Download:
     folder: Path
     stopped: threading.Event
     report: Callable[[Progress], None]
+    for_images: bool
     revision: str | None = None
 
     def run(self) -> None:
         if not self._get("config.json", required=False):
             raise _not_found(self.hub_id)
-        for name in (*SETTINGS_FILES[1:], *VOCABULARY_FILES, CARD, "LICENSE"):
+        own = (IMAGE_SETTINGS,) if self.for_images else (*SETTINGS_FILES[1:], *VOCABULARY_FILES)
+        for name in (*own, CARD, "LICENSE"):
             self._get(name, required=False)
         self._get_weights("")
         for module in read_json(self.folder / "modules.json", list):
@@ -178,14 +182,16 @@ def _not_found(hub_id: str) -> EncoderError:
     )
 
 
-def _model_files(folder: Path) -> tuple[Path, ...]:
+def _model_files(folder: Path, for_images: bool) -> tuple[Path, ...]:
     """Return the files of a whole model, or raise what it lacks."""
+    if for_images:
+        return read_image_folder(folder).files
     graphs = graphs_in(folder)
     graph = next((folder / name for name in _ONNX_FILES if folder / name in graphs), None)
     return (read_onnx_folder(read_graph(graph)) if graph else read_folder(folder)).files
 
 
-def _from_hub_cache(hub_id: str, folder: Path) -> bool:
+def _from_hub_cache(hub_id: str, folder: Path, for_images: bool) -> bool:
     """Take a whole model from the cache that other Hugging Face programs keep, if it has one."""
     from huggingface_hub import try_to_load_from_cache
 
@@ -194,7 +200,7 @@ def _from_hub_cache(hub_id: str, folder: Path) -> bool:
         return False
     snapshot = Path(config).parent
     try:
-        files = _model_files(snapshot)
+        files = _model_files(snapshot, for_images)
     except EncoderError:
         return False
     shutil.rmtree(folder, ignore_errors=True)
@@ -205,7 +211,7 @@ def _from_hub_cache(hub_id: str, folder: Path) -> bool:
     return True
 
 
-def download(hub_id: str, folder: Path) -> Job[None]:
+def download(hub_id: str, folder: Path, *, for_images: bool = False) -> Job[None]:
     """Fetch a model into `folder`, which exists only once the model is whole."""
     if not is_hub_id(hub_id):
         raise _not_found(hub_id)
@@ -217,11 +223,11 @@ def download(hub_id: str, folder: Path) -> Job[None]:
 
     def fetch(stopped: threading.Event) -> None:
         try:
-            _Download(hub_id, staging, stopped, report).run()
+            _Download(hub_id, staging, stopped, report, for_images).run()
         except (EncoderError, _StoppedError):
             raise
         except Exception as error:  # the HTTP library's errors share no base with OSError
-            if not _from_hub_cache(hub_id, staging):
+            if not _from_hub_cache(hub_id, staging, for_images):
                 raise EncoderError(
                     f"{hub_id} could not be downloaded: {first_line(error)}",
                     remedy="Check the connection and try again, or use a copy in a folder.",
@@ -229,6 +235,6 @@ def download(hub_id: str, folder: Path) -> Job[None]:
 
     yield latest[0]
     yield from while_waiting(fetch, lambda: latest[0])
-    _model_files(staging)
+    _model_files(staging, for_images)
     shutil.rmtree(folder, ignore_errors=True)
     staging.replace(folder)

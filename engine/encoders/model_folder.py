@@ -43,6 +43,7 @@ SETTINGS_FILES = (
     "chat_template.jinja",
     "chat_template.json",
 )
+IMAGE_SETTINGS = "preprocessor_config.json"
 # sentence-transformers' old flags and its newer names, in the order in which it joins them.
 # Dividing by the root of the length, not the length, changes no cosine but does change what a
 # dense layer gets.
@@ -212,3 +213,15 @@ def read_folder(path: Path) -> ModelFolder:
             remedy="It needs tokenizer.json or a vocabulary file such as vocab.txt.",
         )
     return with_files(modules, config, weights, path, root)
+
+
+def read_image_folder(path: Path) -> ModelFolder:
+    """Check that a folder holds a whole model for images, or raise what it lacks."""
+    for name in ("config.json", IMAGE_SETTINGS):
+        if not read_json(path / name):
+            raise EncoderError(
+                f"The folder {path} holds no model for images: it has no {name}.",
+                remedy=f"It needs config.json, {IMAGE_SETTINGS} and the weights.",
+            )
+    files = (path / "config.json", path / IMAGE_SETTINGS, *_weight_files(path))
+    return ModelFolder(path, read_json(path / "config.json"), files)

@@ -23,7 +23,7 @@ def _share(shares: Shares, *place: int) -> str:
     return f"{percent(shares.value[place])} ({' to '.join(ends)})"
 
 
-def _ratios(correction: Correction) -> Picture:
+def ratio_picture(correction: Correction) -> Picture:
     group, margin = correction.case.training.groups[0], correction.options.margin
     dots = [
         charts.Dots(
@@ -59,7 +59,7 @@ def _trade_off(corrections: Sequence[Correction]) -> Picture:
     return charts.picture(parts, 190, "Amplification and cost against the margin")
 
 
-def _labels(correction: Correction) -> Grid:
+def label_grid(correction: Correction) -> Grid:
     training, before, after = correction.case.training, correction.before.bias, correction.after
     rows = []
     for label in np.flatnonzero(before.predicted).tolist():
@@ -81,7 +81,7 @@ def _labels(correction: Correction) -> Grid:
     return Grid(header, rows, [0.2, 0.13, 0.09, 0.1, 0.25, 0.13, 0.1])
 
 
-def _error_rates(correction: Correction) -> Iterator[Block]:
+def error_rates(correction: Correction) -> Iterator[Block]:
     qualities = [s.quality for s in (correction.before, correction.after) if s and s.quality]
     if not qualities:
         return
@@ -150,11 +150,11 @@ def rba_section(view: RbaView) -> Iterator[Block]:
     yield Paragraph(
         "A dot for each label: orange circles before, blue squares after. The band is the margin."
     )
-    yield _ratios(correction)
+    yield ratio_picture(correction)
     if correction.after and len(view.corrections) > 1:
         yield Paragraph("What other margins would give, after correction.")
         yield _trade_off(view.corrections)
-    yield from _error_rates(correction)
+    yield from error_rates(correction)
     yield Heading("Each label", 3)
     yield Paragraph("Each label, with the group that lies furthest from its target.")
-    yield _labels(correction)
+    yield label_grid(correction)
