@@ -48,6 +48,7 @@ class Worker(QThread):
     progressed = Signal(object, object)  # Progress, and the seconds left or None
     busy_changed = Signal(bool)
     stopping = Signal()
+    surprised = Signal(object)  # a job failed in a way that is a fault of the program
 
     # Jobs cross the threads by number, so that only the window's thread ever holds a Ticket.
     _stepped = Signal(int, object, object)
@@ -122,6 +123,8 @@ class Worker(QThread):
             pass
         except Exception as error:  # noqa: BLE001 - whatever a job raises, the thread lives on
             failure = explain(error)
+            if not isinstance(error, AuditError | MemoryError):
+                self.surprised.emit(failure)
         self._ended.emit(number, result, failure)
 
     def _pass_on_progress(self, number: int, progress: Progress, left_s: float | None) -> None:

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from engine.document import SUFFIX
 from engine.files.stored import home_folder
 from engine.jobs import explain
 from gui.window import MainWindow
@@ -42,19 +44,31 @@ class Collector(QObject):
             gc.collect(max(due))
 
 
+class Application(QApplication):
+    file_opened = Signal(object)
+
+    def event(self, event: QEvent) -> bool:
+        """macOS hands over a double-clicked file as an event, not as an argument."""
+        if isinstance(event, QFileOpenEvent) and event.file().lower().endswith(SUFFIX):
+            self.file_opened.emit(Path(event.file()))
+        return super().event(event)
+
+
 def open_window() -> tuple[QApplication, MainWindow]:
-    application = QApplication(sys.argv[:1])
+    application = Application(sys.argv[:1])
     application.setApplicationName("Skewscope")
+    application.setDesktopFileName("skewscope")
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     window = MainWindow(home_folder())
     Collector(application)
+    application.file_opened.connect(window.workspace.document.open)
 
     def show_unexpected(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         sys.__excepthook__(kind, error, trace)
         if isinstance(error, Exception):
-            window.notice.show_error(explain(error))
+            window.help_commands.surprised.emit(explain(error))
 
     sys.excepthook = show_unexpected
     for number in (signal.SIGINT, signal.SIGTERM):

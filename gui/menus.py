@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from engine.installation import NOTICES, bundled
 from gui.theme import MODES
 
 if TYPE_CHECKING:
@@ -103,5 +104,9 @@ def build_menus(window: "MainWindow") -> dict[str, QAction]:
     add(audit, "cancel", "&Cancel", workspace.worker.cancel_all)
 
     add(help_menu, "manual", "&Manual", window.show_manual)
-    add(help_menu, "about", "&About Skewscope", window.show_about)
+    helper = window.help_commands
+    add(help_menu, "check", "&Check this installation", helper.check_installation)
+    if bundled(NOTICES).is_file():
+        add(help_menu, "notices", "Third-party &notices", helper.show_notices)
+    add(help_menu, "about", "&About Skewscope", helper.show_about)
     return actions

@@ -10,19 +10,18 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QDialog,
     QMainWindow,
-    QMessageBox,
     QScrollArea,
     QTabWidget,
     QWidget,
 )
 
-from engine import __version__
 from engine.document import SUFFIX
 from engine.encoders.families import is_claimed
 from engine.files.association_files import looks_like_test
 from engine.files.pack import is_pack
 from engine.report.wording import count_of
 from gui.file_commands import FileCommands
+from gui.help_commands import HelpCommands
 from gui.menus import build_menus
 from gui.notes_window import NotesWindow
 from gui.state.workspace import Workspace
@@ -72,7 +71,7 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.debias_tab, "Debias")
         self._choice = label(look="muted", wrap=False)
         self.run_button = button("Run audit", workspace.run_ticked, look="primary")
-        self.file_commands = FileCommands(self)
+        self.file_commands, self.help_commands = FileCommands(self), HelpCommands(self)
         self.notes: NotesWindow | None = None
         self._lay_out()
         self.job_bar = JobBar(workspace.worker, DeviceButton(workspace))
@@ -208,10 +207,6 @@ class MainWindow(QMainWindow):
         self._manual = self._manual or Manual(self)
         self._manual.show()
         self._manual.raise_()
-
-    def show_about(self) -> None:
-        text = f"Skewscope {__version__}\n\nAudits language models for social bias, offline."
-        QMessageBox.about(self, "About Skewscope", text)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_paths(event.mimeData())))

@@ -22,6 +22,7 @@ MAIN = ROOT / "main.py"
 # The version that the reference values were checked with. A range would let pip pass over a local
 # CPU build for a CUDA build of several gigabytes.
 TORCH = "torch==2.13.0"
+DRAW_PDFS = ("report", "self-check", "--self-check")
 SUPPORTED_PYTHONS = ((3, 11), (3, 12), (3, 13))
 
 # What Qt loads from the system on Linux, and the Debian package of each.
@@ -168,7 +169,7 @@ def check(pytest_arguments: "list[str]") -> int:
 def start(arguments: "list[str]") -> int:
     checking = arguments[:1] == ["--check"]
     needs_qt = (
-        not arguments or arguments[0].lower().endswith(".skewscope") or "report" in arguments[:1]
+        not arguments or arguments[0].lower().endswith(".skewscope") or arguments[0] in DRAW_PDFS
     )
     if checking or needs_qt:
         install_system_packages(for_tests=checking)

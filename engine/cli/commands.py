@@ -19,6 +19,7 @@ from engine.cli import (
     pairs,
     prompts,
     report,
+    self_check,
     sentences,
     train,
     train_classifier,
@@ -43,6 +44,7 @@ COMMANDS = (
     report,
     library,
     sentences,
+    self_check,
 )
 BAD_INPUT, UNEXPECTED, INTERRUPTED = 2, 1, 130
 
@@ -70,11 +72,13 @@ def run_command(arguments: Sequence[str], draw_pdf: DrawPdf) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if (flag := f"--{self_check.NAME}") in arguments[:2] and arguments[0] in (flag, "--json"):
+        arguments = [self_check.NAME, *(each for each in arguments if each != flag)]
     try:
         options = _parser().parse_args(arguments, argparse.Namespace(draw_pdf=draw_pdf))
         options.run(options)
         sys.stdout.flush()
-    except SystemExit as end:  # --help and --version
+    except SystemExit as end:  # --help, --version and a failed self-check
         return int(end.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -12,12 +12,13 @@ from typing import Any
 from engine.encoders import hugging_face
 from engine.encoders.agreements import Agreements
 from engine.encoders.download import download, is_hub_id
-from engine.encoders.families import FAMILIES, OpenEncoder, describe, open_choices
+from engine.encoders.families import FAMILIES, OpenEncoder, describe, open_choices, program_in
 from engine.encoders.model_folder import read_folder
 from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
 from engine.encoders.recipe import require_layer
 from engine.errors import EncoderError, FileError, first_line
 from engine.files.stored import damaged, read_stored, write_stored
+from engine.installation import bundled
 from engine.jobs import Job, Progress
 
 FORMAT = 1
@@ -87,7 +88,10 @@ class Library:
         self.agreements = Agreements(home)
 
     def folder_for(self, hub_id: str) -> Path:
-        return self.models / hub_id.replace("/", "--")
+        """Return where a download is or would go, or else the copy that an installer brought."""
+        own = self.models / hub_id.replace("/", "--")
+        brought = bundled("models") / own.name
+        return brought if brought.is_dir() and not own.exists() else own
 
     def own_folder(self, entry: EncoderEntry) -> Path | None:
         """Return the folder that the app downloaded or unpacked the model into, if it did."""
@@ -129,7 +133,13 @@ class Library:
         for entry in entries:
             if not _has_known_settings(entry):
                 raise damaged(self._file, f"“{entry.name}” has settings that are not known")
-        return entries
+        # The installer's copy moves with the program.
+        return [
+            replace(each, path=self.folder_for(each.hub_id))
+            if is_hub_id(str(each.hub_id)) and not each.is_present
+            else each
+            for each in entries
+        ]
 
     def entries(self) -> list[EncoderEntry]:
         """Return the default model, downloaded or not, then the user's."""
@@ -224,7 +234,8 @@ class Library:
 
 def agree_to(entry: EncoderEntry, library: Library, slot: OpenEncoder) -> Job[EncoderEntry]:
     """Record that the user lets this model, as its files are now, run its code."""
-    library.agreements.give(entry, (yield from slot.fingerprint(entry)))
+    program = program_in(entry) or entry
+    library.agreements.give(program, (yield from slot.fingerprint(program)))
     return entry
 
 

@@ -29,7 +29,7 @@ def import_onnxruntime() -> Any:
     return onnxruntime
 
 
-def _extensions_library() -> str:
+def extensions_library() -> str:
     """Find the string operators without importing their package, which may import torch."""
     package = find_spec("onnxruntime_extensions")
     places = list(package.submodule_search_locations or ()) if package else []
@@ -61,7 +61,7 @@ def _session(graph: Graph) -> Any:
         # Threads that spin between texts would keep a core from the window.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if graph.needs_extensions:
-            options.register_custom_ops_library(_extensions_library())
+            options.register_custom_ops_library(extensions_library())
         # Named, because the build's other provider, Azure's, calls a server.
         start = partial(runtime.InferenceSession, providers=["CPUExecutionProvider"])
         try:

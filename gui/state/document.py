@@ -126,6 +126,17 @@ class DocumentState(QObject):
         elif document := self._worth_keeping():
             self._copying.submit(_save(document, self.recovery.own_path(self.name), compress=False))
 
+    def copy_now(self) -> bool:
+        """Write the copy of unsaved work without waiting for its timer. False if that failed."""
+        self._copying.cancel()
+        try:
+            if document := self._worth_keeping():
+                run_to_end(_save(document, self.recovery.own_path(self.name), compress=False))
+        except AuditError as error:
+            self._fail_to_copy(error)
+            return False
+        return True
+
     def _fail_to_copy(self, error: AuditError) -> None:
         message = f"Unsaved work could not be kept safe. {error.message}"
         self.failed.emit(AuditError(message, remedy="Save the audit somewhere with room."))
@@ -161,13 +172,10 @@ class DocumentState(QObject):
         self._copying.cancel()
         self.saver.finish()
         QCoreApplication.sendPostedEvents(self.saver, QEvent.Type.MetaCall)
-        if not (document := self._worth_keeping()):
+        if not self._worth_keeping():
             self.recovery.discard_own()
             return True
-        try:
-            run_to_end(_save(document, self.recovery.own_path(self.name), compress=False))
-        except AuditError as error:
-            self._fail_to_copy(error)
+        if not self.copy_now():
             return False
         self.recovery.let_go()
         self._saved_revision = self._revision

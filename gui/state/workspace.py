@@ -97,6 +97,13 @@ class Workspace(QObject):
         except FileError as error:
             self.failed.emit(error)
 
+    def keep_safe(self) -> bool:
+        """Put everything that is unsaved on the disk now. False if some of it is not."""
+        try:
+            return all([self.tests.save(), self.drafts.save(), self.document.copy_now()])
+        except Exception:  # noqa: BLE001 - called after an error, which may strike again here
+            return False
+
     def set_device(self, request: str) -> Ticket:
         """Use this device from the next job on. The ticket gives the Device that it comes to."""
         self.settings.device = self.slot.device = request

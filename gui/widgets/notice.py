@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.errors import AuditError
 from gui.widgets.basic import STRETCH, Panel, button, column, em, heading, label, padded, row
+from gui.widgets.text_dialog import TextDialog
 
 
 def announce(widget: QWidget, message: str) -> None:
@@ -56,14 +57,7 @@ class Notice(QFrame):
         self.setVisible(bool(message))
 
     def _show_details(self) -> None:
-        dialog = QDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Details")
-        text = QPlainTextEdit(self._details, readOnly=True)
-        text.setAccessibleName("Details of the error")
-        dialog.setLayout(padded(column(text, row(STRETCH, button("Close", dialog.accept)))))
-        dialog.resize(em(48), em(24))
-        dialog.open()
+        TextDialog(self, "Details", "", self._details).open()
 
 
 class EmptyState(Panel):

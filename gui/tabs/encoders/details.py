@@ -93,7 +93,7 @@ class Details(Panel):
         self.allow_button.setVisible(forbidden)
         self._show_button.setVisible(here)
         self.pack_button.setVisible(state == READY)
-        self.remove_button.setVisible(here or entry is not self._shelf.default)
+        self.remove_button.setVisible(self._deletes_files() or entry is not self._shelf.default)
         self.remove_button.setText("Delete…" if self._deletes_files() else "Remove from the list")
 
     def _deletes_files(self) -> bool:
@@ -146,7 +146,7 @@ class Details(Panel):
 
     def _remove(self) -> None:
         entry = self._entry
-        again = "a download" if entry.hub_id else "its pack"
+        again = "a download" if entry.hub_id else "the pack or the run that it came from"
         question = f"Delete {entry.name} from this computer? Using it again needs {again}."
         if not self._deletes_files() or self._confirm("Delete the model", question):
             self._shelf.remove(entry)

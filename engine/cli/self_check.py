@@ -1,0 +1,30 @@
+"""The `self-check` command, which is also the flag `--self-check`."""
+
+import argparse
+from dataclasses import asdict
+
+from engine.cli.library import add_device_option, open_slot
+from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
+from engine.encoders.library import Library
+from engine.files.stored import home_folder
+
+NAME = "self-check"
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, NAME, "Check this installation against known results.")
+    add_device_option(parser)
+    parser.set_defaults(run=_run)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from engine.self_check import self_check
+
+    job = self_check(Library(home_folder()), open_slot(options), options.draw_pdf)
+    found = run_with_progress(job)
+    if options.json:
+        print_json({"passed": found.passed, **asdict(found)})
+    else:
+        print(found.verdict, found.text(), sep="\n\n")
+    if not found.passed:
+        raise SystemExit(1)
