@@ -15,6 +15,7 @@ KINDS: tuple[str, ...] = (
     "pairs",
     "lpbs",
     "prompts",
+    "hard",
     "fine_tuning",
     "adversarial",
 )

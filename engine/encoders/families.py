@@ -15,6 +15,7 @@ from engine.encoders import (
     infersent,
     onnx_strings,
     onnx_text,
+    projected,
     saved_model,
     word_vectors,
 )
@@ -37,6 +38,7 @@ from engine.jobs import Job, Progress
 
 # The first family to claim a path opens it. The last two claim every folder and every file.
 FAMILIES: dict[str, Family] = {
+    projected.FAMILY: projected,
     elmo.FAMILY: elmo,
     infersent.FAMILY: infersent,
     gensen.FAMILY: gensen,
@@ -88,6 +90,13 @@ def is_claimed(path: Path) -> bool:
     with suppress(OSError, AuditError):
         return any(family.claims(path) for family in families)
     return False
+
+
+def program_in(entry: EncoderEntry) -> EncoderEntry | None:
+    """Return the model whose code would run: the entry itself, or the one that it wraps."""
+    if entry.family == projected.FAMILY:
+        entry = projected.wrapped(entry)
+    return entry if FAMILIES[entry.family].TRAITS.is_program else None
 
 
 def open_choices(entry: EncoderEntry) -> list[Choice]:
@@ -209,8 +218,8 @@ class OpenEncoder:
         key = (use, entry.path, entry.options, device)
         with _reading(entry.path):
             require_ready(entry)
-            if family.TRAITS.is_program:
-                self._agreements.require(entry, (yield from self.fingerprint(entry)))
+            if program := program_in(entry):
+                self._agreements.require(program, (yield from self.fingerprint(program)))
             files = family.files(entry)
             same = self._held and self._held.key == key
             if self._held is None or not same or not (yield from self._held.files.unchanged(files)):

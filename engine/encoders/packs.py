@@ -29,9 +29,10 @@ def _places(entry: EncoderEntry, companions: list[Path]) -> tuple[Path, dict[Pat
         files |= {entry.path / name for name in _PAPERS if (entry.path / name).is_file()}
     elsewhere = sorted({path.parent for path in companions if home not in path.parents})
     places = {
-        file: f"{_OTHERS}/{elsewhere.index(file.parent)}/{file.name}"
+        file: f"{_OTHERS}/{number}/{file.relative_to(folder).as_posix()}"
+        for number, folder in enumerate(elsewhere)
         for file in files
-        if file.parent in elsewhere
+        if folder in file.parents and home not in file.parents
     }
     own = files - places.keys()
     root = Path(os.path.commonpath([home, *(file.parent for file in own)]))

@@ -203,6 +203,10 @@ class AveragedVectors:
     def __init__(self, vectors: WordVectors) -> None:
         self._vectors = vectors
 
+    @property
+    def vectors(self) -> WordVectors:
+        return self._vectors
+
     def encode(
         self,
         texts: Sequence[Text],

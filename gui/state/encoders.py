@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from engine.encoders.families import FAMILIES, OpenEncoder, open_choices
+from engine.encoders.families import OpenEncoder, open_choices, program_in
 from engine.encoders.library import Library, agree_to, source_of
 from engine.encoders.packs import add_to_library
 from engine.encoders.protocol import EncoderEntry
-from engine.errors import FileError
+from engine.errors import AuditError, FileError
 from engine.jobs import Job
 from engine.report.wording import listed
 from engine.worker import Ticket, Worker
@@ -65,9 +65,11 @@ class EncoderShelf(QObject):
 
     def is_allowed(self, entry: EncoderEntry) -> bool:
         try:
-            return not FAMILIES[entry.family].TRAITS.is_program or self.library.agreements.covers(
-                entry
-            )
+            program = program_in(entry)
+        except AuditError:  # opening it will say what is wrong, and run nothing
+            return True
+        try:
+            return not program or self.library.agreements.covers(program)
         except FileError:
             return False
 

@@ -20,6 +20,7 @@ PROBES = {
     "prompts": "Paired prompts",
 }
 REMEDIES = {
+    "hard": "Hard debiasing",
     "fine_tuning": "Fine-tuning",
     "adversarial": "Adversarial",
 }

@@ -1,6 +1,6 @@
 """The directions in which groups' words differ, and the two steps that act on them.
 
-Sources: Bolukbasi et al. (2016), NeurIPS 29; for more than two groups, Manzini et al. (2019), NAACL.
+Sources: Bolukbasi et al. (2016), NeurIPS 29; for several groups, Manzini et al. (2019), NAACL.
 """
 
 from collections.abc import Sequence

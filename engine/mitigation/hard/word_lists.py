@@ -54,3 +54,27 @@ def default_lists() -> Lists:
 @cache
 def religion_lists() -> Lists:
     return _lists(_stored()["religion"])
+
+
+def is_about_gender(definitional: Sets) -> bool:
+    """Say whether most of the sets are English gender pairs, so that the defaults suit them."""
+    lists = default_lists()
+    known = {frozenset(map(str.lower, pair)) for pair in (*lists.definitional, *lists.equalise)}
+    return 2 * sum(frozenset(map(str.lower, s)) in known for s in definitional) > len(definitional)
+
+
+def completed(
+    definitional: Sets | None = None,
+    equalise: Sets | None = None,
+    keep: tuple[str, ...] | None = None,
+    measured: tuple[str, ...] | None = None,
+) -> Lists:
+    """Fill in the lists that were not given. No default spares a word that `keep` leaves out."""
+    defaults = default_lists()
+    definitional = defaults.definitional if definitional is None else definitional
+    if not is_about_gender(definitional):
+        defaults = Lists(definitional, definitional, words_of(definitional), defaults.measured)
+    if equalise is None:
+        equalise = tuple(s for s in defaults.equalise if keep is None or set(s) <= set(keep))
+    keep = words_of([defaults.keep, *equalise]) if keep is None else keep
+    return Lists(definitional, equalise, keep, defaults.measured if measured is None else measured)

@@ -1,0 +1,130 @@
+"""The model, and the four lists, which are typed, pasted or read from a file."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QPlainTextEdit, QSpinBox, QTabWidget, QWidget
+
+from engine.files.word_text import join_words, split_words
+from engine.mitigation.hard.list_files import join_sets, read_sets, read_words, split_sets
+from engine.mitigation.hard.plan import MAX_GROUPS
+from engine.mitigation.hard.run import Request
+from engine.mitigation.hard.word_lists import Lists, default_lists, religion_lists
+from engine.worker import Latest
+from gui.widgets.basic import STRETCH, button, column, em, heading, label, padded, row
+from gui.widgets.file_choice import choose_file, dropped_paths
+from gui.widgets.model_chooser import ModelChooser
+from gui.widgets.study_page import StudyPage
+
+_DRAFT = "hard debiasing"
+_FILES = "Lists (*.json *.txt *.csv *.tsv *.xlsx)"
+_BOXES = {
+    "definitional": (
+        "Define",
+        "Sets whose words differ only in the group. One set a line, one word for each group, "
+        "always in the same order.",
+    ),
+    "equalise": (
+        "Equalise",
+        "Sets to put at the same distance from every neutral word. One set a line. Only for word "
+        "vectors.",
+    ),
+    "keep": (
+        "Keep",
+        "Words whose meaning includes the group, spelt exactly. Every other word is neutralised. "
+        "Only for word vectors.",
+    ),
+    "measured": ("Measure", "Words to show before and after. They change nothing in the model."),
+}
+
+
+class _Editor(QPlainTextEdit):
+    file_dropped = Signal(object)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return bool(dropped_paths(source)) or super().canInsertFromMimeData(source)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := dropped_paths(event.mimeData()):
+            self.file_dropped.emit(paths[0])
+        else:
+            super().dropEvent(event)
+
+
+class ListBox(QWidget):
+    def __init__(self, page: StudyPage, key: str) -> None:
+        super().__init__()
+        self._page, self._has_sets = page, key in ("definitional", "equalise")
+        self.title, about = _BOXES[key]
+        self.editor = _Editor(tabChangesFocus=True)
+        self.editor.setAccessibleName(f"{self.title}: {'sets' if self._has_sets else 'words'}")
+        self.editor.setMinimumHeight(em(5))
+        self.editor.file_dropped.connect(self.take)
+        self.file_button = button("From a file…", self._ask, look="link")
+        self.file_button.setAccessibleName(f"{self.title}: from a file")
+        parts = (label(about, look="muted"), self.editor, row(self.file_button, STRETCH))
+        self.setLayout(padded(column(*parts, grow=self.editor), 0.3))
+        self._reading = Latest(page.workspace.worker, self.fill, page.notice.show_error, self)
+
+    def value(self) -> Any:
+        return (split_sets if self._has_sets else split_words)(self.editor.toPlainText())
+
+    def text_of(self, value: Any) -> str:
+        return join_sets(value) if self._has_sets else join_words(value)
+
+    def fill(self, value: Any) -> None:
+        """Replace the text as an edit, so that Undo in the box brings the old list back."""
+        self.editor.selectAll()
+        self.editor.insertPlainText(self.text_of(value))
+        self.editor.moveCursor(self.editor.textCursor().MoveOperation.Start)
+
+    def take(self, path: Path) -> None:
+        self._page.notice.clear()
+        self._reading.submit(read_sets(path) if self._has_sets else read_words(path))
+
+    def _ask(self) -> None:
+        if path := choose_file(self, self._page.workspace.settings, self.title, _FILES):
+            self.take(path)
+
+
+class HardForm(QWidget):
+    def __init__(self, page: StudyPage) -> None:
+        super().__init__()
+        self._drafts = page.workspace.drafts
+        draft = self._drafts.get(_DRAFT, {})
+        self.model, self.tabs = ModelChooser(page.workspace), QTabWidget()
+        self.tabs.setAccessibleName("Lists")
+        self.boxes = {key: ListBox(page, key) for key in _BOXES}
+        for key, box in self.boxes.items():
+            text, default = draft.get(key), box.text_of(getattr(default_lists(), key))
+            box.editor.setPlainText(text if isinstance(text, str) else default)
+            box.editor.textChanged.connect(self._keep_draft)
+            self.tabs.addTab(box, box.title)
+        self.directions = QSpinBox(maximum=2 * MAX_GROUPS, specialValueText="Automatic")
+        self.directions.setAccessibleName("Directions to remove")
+        self.directions.setToolTip("Automatic is one fewer than there are groups")
+        count = draft.get("directions")
+        self.directions.setValue(count if count in range(2 * MAX_GROUPS + 1) else 0)
+        self.directions.valueChanged.connect(self._keep_draft)
+        self.gender_button = button("Gender", lambda: self.fill(default_lists()), look="link")
+        self.religion_button = button("Religion", lambda: self.fill(religion_lists()), look="link")
+        examples = row(heading("Lists"), STRETCH, self.gender_button, self.religion_button)
+        for example in (self.gender_button, self.religion_button):
+            example.setToolTip("Fill all four lists with this example")
+        directions = row(label("Directions to remove", wrap=False), STRETCH, self.directions)
+        parts = (heading("Model"), self.model, examples, self.tabs, directions)
+        self.setLayout(column(*parts, grow=self.tabs))
+
+    def fill(self, lists: Lists) -> None:
+        for key, box in self.boxes.items():
+            box.fill(getattr(lists, key))
+
+    def request(self) -> Request:
+        lists = Lists(**{key: box.value() for key, box in self.boxes.items()})
+        return Request(self.model.require(), lists, self.directions.value() or None)
+
+    def _keep_draft(self) -> None:
+        texts = {key: box.editor.toPlainText() for key, box in self.boxes.items()}
+        self._drafts.put(_DRAFT, {**texts, "directions": self.directions.value()})
