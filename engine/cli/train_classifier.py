@@ -43,7 +43,7 @@ def add_options(group: Any) -> None:
     add("--source", type=Path, metavar="F", help="the less biased table of text and label")
     add("--source-positive", default="", metavar="LABEL", help="its label to flag")
     add("--pairs", type=Path, metavar="F", help="a table of word and partner, to swap")
-    add("--seeds", type=int, default=training.SEEDS, metavar="N", help="how many (default: 3)")
+    add("--seeds", type=int, default=training.SEEDS, metavar="N", help="default: %(default)s")
     _add_template_options(add)
 
 

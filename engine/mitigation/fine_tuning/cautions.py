@@ -49,7 +49,7 @@ def about_overlap(corpus: Corpus, templates: Templates) -> Iterator[str]:
     trained = {text.casefold() for text in corpus.part(TRAIN)[0]}
     for texts, noun in ((corpus.part(TEST)[0], "test row"), (templates.texts, "template")):
         if count := sum(text.casefold() in trained for text in texts):
-            yield f"The training rows repeat the text of {count_of(count, noun)}, which flatters AUC."
+            yield f"Training rows repeat the text of {count_of(count, noun)}, which flatters AUC."
 
 
 def about_vocabulary(templates: Templates, vocabulary: Collection[str]) -> Iterator[str]:

@@ -138,7 +138,7 @@ def debiased(
 
     if not (definitional := rows_of(lists.definitional)):
         raise WordListError(
-            "The embeddings cannot be debiased: no pair such as “he, she” has both its words in the "
+            "The embeddings cannot be debiased: no pair such as “he, she” has both words in the "
             "training texts, with vectors.",
             remedy="Write pairs that the texts use under “Words to swap”, or give --pairs.",
         )

@@ -34,7 +34,7 @@ class Errors:
     """On templates. `wrong` and `sizes` are by truth (harmless first), then by group.
 
     FPED = Σ_g |FPR − FPR_g|, and FNED likewise. `rank_gap` needs no threshold: for each truth and
-    group, how far from ½ the chance is that one of its templates outscores any of that truth, summed.
+    group, how far from ½ the chance is that its template outscores any of that truth, summed.
     """
 
     wrong: np.ndarray

@@ -23,8 +23,11 @@ _STEPS_A_PASS, _BATCH_LIMITS, _STEPS_A_REPORT, _SCORING_BATCH = 55, (8, 512), 10
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """`bags` has a text for each label, and then, if `versions` is 2, each text's swapped copy."""
+
     bags: Bags
     labels: np.ndarray
+    versions: int = 1
 
 
 class Network:
@@ -39,16 +42,12 @@ class Network:
     def _floats(self, values: np.ndarray) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self._device)
 
-    def _logits(self, bags: Bags, *, training: bool = False) -> torch.Tensor:
+    def _logits(self, bags: Bags, dropout: torch.Tensor | float = 1) -> torch.Tensor:
         embeddings, weight, bias = self.parameters
         words, starts = (torch.as_tensor(a, device=self._device) for a in (bags.words, bags.starts))
         pooled = functional.embedding_bag(words, embeddings, starts[:-1], mode="max")
-        if training:
-            pooled = (
-                pooled * self._floats(self._rng.random(pooled.shape) >= DROPOUT) / (1 - DROPOUT)
-            )
         # Not a matrix product, whose rounding depends on a row's place: equal texts must tie.
-        return (pooled * weight).sum(1) + bias
+        return (pooled * dropout * weight).sum(1) + bias
 
     def scores(self, bags: Bags) -> np.ndarray:
         """Return probabilities, in float64 so that confident ones stay in order."""
@@ -56,6 +55,15 @@ class Network:
         with torch.no_grad():
             logits = torch.cat([self._logits(bags.take(rows)) for rows in batches])
         return torch.sigmoid(logits.cpu().double()).numpy()
+
+    def _loss(self, rows: Rows, batch: np.ndarray) -> torch.Tensor:
+        """A text and its copy share a batch and a dropout mask, so noise favours neither."""
+        places = np.concatenate([batch + n * len(rows.labels) for n in range(rows.versions)])
+        kept = self._rng.random((len(batch), len(self.parameters[1]))) >= DROPOUT
+        dropout = self._floats(np.tile(kept / (1 - DROPOUT), (rows.versions, 1)))
+        labels = self._floats(np.tile(rows.labels[batch], rows.versions))
+        logits = self._logits(rows.bags.take(places), dropout)
+        return functional.binary_cross_entropy_with_logits(logits, labels)
 
     def _pass(self, rows: Rows, optimiser: torch.optim.Optimizer) -> Iterator[Curve]:
         size = np.clip(len(rows.labels) // _STEPS_A_PASS, *_BATCH_LIMITS)
@@ -66,10 +74,7 @@ class Network:
             losses = []
             for batch in batches[first : first + _STEPS_A_REPORT]:
                 optimiser.zero_grad()
-                logits = self._logits(rows.bags.take(batch), training=True)
-                loss = functional.binary_cross_entropy_with_logits(
-                    logits, self._floats(rows.labels[batch])
-                )
+                loss = self._loss(rows, batch)
                 loss.backward()  # type: ignore[no-untyped-call]
                 optimiser.step()
                 losses.append(loss.detach())

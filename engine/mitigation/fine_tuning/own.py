@@ -153,7 +153,7 @@ def _threshold(request: Measuring, corpus: Corpus | None, scored: _Scored) -> tu
         return equal_error_threshold(np.array([scored.scores[t] for t in texts]), labels), ON_DEV
     if not all(0 <= score <= 1 for score in scored.scores.values()):
         raise FileError(
-            f"The scores in {scored.name} are not all from 0 to 1, so 0.5 is no threshold for them.",
+            f"The scores in {scored.name} are not all from 0 to 1, so 0.5 is no threshold.",
             remedy="Give the classifier's threshold, or a labelled table on which to set one.",
         )
     return _USUAL_THRESHOLD, f"{_USUAL_THRESHOLD}, the usual one"

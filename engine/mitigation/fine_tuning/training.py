@@ -37,7 +37,8 @@ from engine.study import UsedModel
 if TYPE_CHECKING:
     from engine.mitigation.fine_tuning.network import Rows
 
-SEEDS, MAX_SEEDS = 3, 20
+# On EDOS the plain gap runs from 0.05 to 1.4 by seed alone, so a few seeds would mislead.
+SEEDS, MAX_SEEDS = 5, 20
 _TEXTS_A_STEP, _FEW_SWAPPED = 2000, 0.01
 Recipe = tuple[str, ...]
 
@@ -149,7 +150,7 @@ def _rows(stage: _Stage, numbers: dict[str, int], *, swap: bool) -> tuple["Rows"
     from engine.mitigation.fine_tuning.network import Rows
 
     texts = [*stage.train, *(stage.swapped if swap else ())]
-    train = Rows(Bags.of(texts, numbers), np.tile(stage.labels, 1 + swap))
+    train = Rows(Bags.of(texts, numbers), stage.labels, 1 + swap)
     return train, Rows(Bags.of(stage.dev, numbers), stage.dev_labels)
 
 
@@ -188,7 +189,7 @@ def _train(found: _Material, recipe: Recipe, request: Request, device: Device) -
 def _train_all(found: _Material, request: Request, device: Device) -> Job[tuple[Classifier, ...]]:
     classifiers = []
     for recipe in request.recipes:
-        classifiers.append((yield from _train(found, recipe, request, device)))  # noqa: PERF401
+        classifiers.append((yield from _train(found, recipe, request, device)))
     return tuple(classifiers)
 
 

@@ -17,7 +17,7 @@ from engine.study import ALLOCATION, Headline, Sheet
 NAME = "Bias fine-tuning"
 RESULT = FineTuningStudy
 METHODS = (
-    "A text classifier is measured on templates: sentences that differ only in the group they name. "
+    "A text classifier is measured on templates: sentences that differ only in the group named. "
     "FPED adds up how far each group's false-positive rate is from the overall one, and FNED does "
     "so for false negatives; their sum is the gap. AUC is the chance that a text which should be "
     "flagged scores above one which should not. The rank gap compares the groups' scores with no "
@@ -75,9 +75,9 @@ def _compared(plain: Outcome, remedies: Sequence[Outcome]) -> tuple[str, str]:
     sound = [each for each in remedies if not each.gives_one_answer]
     best = min(sound or remedies, key=lambda each: each.mean("gap"))
     among = (
-        f", the smallest of {len(sound)} that can be judged"
+        f", the best of {len(sound)} remedies that can be judged"
         if len(sound) < len(remedies)
-        else f", the smallest of {len(sound)} tried"
+        else f", the best of {len(sound)} remedies"
     )
     finding = (
         f"the gap in errors between groups (FPED + FNED) went from {plain.mean('gap'):.2f} to "
@@ -112,9 +112,9 @@ def headline(study: FineTuningStudy) -> Headline:
 
 def settings_sentence(study: FineTuningStudy) -> str:
     templates, runs = study.templates, study.classifiers[0].runs
-    kind = "built-in, model-written template" if templates.name == BUILT_IN else "template"
+    kind = "model-written template" if templates.name == BUILT_IN else "template"
     parts = [
-        f"{count_of(len(templates.texts), kind)}, of which {quoted(templates.class_names[1:])} should be flagged"
+        f"{count_of(len(templates.texts), kind)}, flagging {quoted(templates.class_names[1:])}"
     ]
     if study.test_ids:
         training = f"{study.n_training:,} training and " * bool(study.n_training)

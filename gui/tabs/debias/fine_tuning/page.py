@@ -36,7 +36,7 @@ _WELCOME = (
 def _outlines(paths: list[Path]) -> Job[list[Outline]]:
     found = []
     for path in paths:
-        found.append((yield from outline_of(path)))  # noqa: PERF401
+        found.append((yield from outline_of(path)))
     return found
 
 
@@ -73,7 +73,7 @@ class FineTuningPage(TrainingPage):
         ticket.failed.connect(self.notice.show_error)
 
     def _place(self, outlines: list[Outline]) -> None:
-        """Columns tell scores and templates. Of the rest, the first is the table, then the source."""
+        """Columns tell scores and templates. The rest are the table, and then the source."""
         form, has_table = self.form, False
         for outline in outlines:
             if outline.named("score") and not outline.named("label"):
