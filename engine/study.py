@@ -18,6 +18,7 @@ KINDS: tuple[str, ...] = (
     "hard",
     "fine_tuning",
     "adversarial",
+    "crf",
 )
 REPRESENTATION, ALLOCATION = "Representation", "Allocation"
 Sheet: TypeAlias = tuple[str, Iterable[Sequence[object]]]

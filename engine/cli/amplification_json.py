@@ -46,7 +46,7 @@ def _label(correction: Correction, standing: Standing, label: int) -> Json:
     }
 
 
-def _standing(correction: Correction, standing: Standing) -> Json:
+def standing_json(correction: Correction, standing: Standing) -> Json:
     case, bias, quality = correction.case, standing.bias, standing.quality
     return {
         "violations": bias.violations,
@@ -87,7 +87,7 @@ def _common(correction: Correction) -> Json:
 
 
 def measured(correction: Correction) -> Json:
-    return {**_common(correction), **_standing(correction, correction.before)}
+    return {**_common(correction), **standing_json(correction, correction.before)}
 
 
 def corrected(correction: Correction) -> Json:
@@ -111,6 +111,6 @@ def corrected(correction: Correction) -> Json:
         "loss_bound": after.solution.loss_bound,
         "solve_seconds": after.solve_seconds,
         "passes": [vars(each) for each in after.solution.passes],
-        "before": _standing(correction, correction.before),
-        "after": _standing(correction, after),
+        "before": standing_json(correction, correction.before),
+        "after": standing_json(correction, after),
     }

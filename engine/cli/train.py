@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from engine.cli import train_adversarial, train_classifier
+from engine.cli import train_adversarial, train_classifier, train_crf
 from engine.cli.library import add_device_option
 from engine.cli.report import add_save_option
 from engine.cli.terminal import Commands, add_command
 
-TRAINERS = (train_classifier, train_adversarial)
+TRAINERS = (train_classifier, train_adversarial, train_crf)
 
 
 def register(commands: Commands) -> None:

@@ -152,6 +152,10 @@ class OpenEncoder:
         self._held: _Held | None = None
         self._fingerprints: dict[object, tuple[str, Watch]] = {}
 
+    @property
+    def cache(self) -> Cache:
+        return self._cache
+
     def encode(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Encoding]:
         """Encode distinct texts with the entry's settings."""
         encoder = yield from self.open(entry)

@@ -195,7 +195,7 @@ def read_labelled(
     )
 
 
-def _cell(text: str) -> str:
+def guarded_cell(text: str) -> str:
     if is_guarded(text):
         # Reading takes one apostrophe off.
         return f"'{text}"
@@ -208,7 +208,7 @@ def write_predictions(path: Path, predictions: Labelled, training: Training) -> 
     writer = csv.writer(text, lineterminator="\n")
     reserved = ("id", *LABEL, "group")
     roles = [f"role={role}" if key_of(role) in reserved else role for role in predictions.roles]
-    writer.writerow(["id", "label", "group", *map(_cell, roles)])
+    writer.writerow(["id", "label", "group", *map(guarded_cell, roles)])
     for item, name in enumerate(predictions.ids):
         if item % _WRITE_ROWS == 0:
             yield Progress(f"Writing {path.name}", item, len(predictions.ids))
@@ -220,7 +220,7 @@ def write_predictions(path: Path, predictions: Labelled, training: Training) -> 
             "" if group == NO_GROUP else training.groups[group],
             *(values[item] for values in predictions.roles.values()),
         ]
-        writer.writerow(map(_cell, cells))
+        writer.writerow(map(guarded_cell, cells))
     content = text.getvalue()
     # Excel needs the mark to know UTF-8; ASCII goes without, as scripts stumble over it.
     write_atomically(path, content.encode("utf-8" if content.isascii() else "utf-8-sig"))

@@ -215,6 +215,13 @@ class RbaState(QObject):
         self.set_targets(self.targets, known=view.corrections if view else ())
         self.case_changed.emit()
 
+    def receive(self, view: RbaView) -> None:
+        """Take a case that was made in the app. Undo brings back the one that it replaces."""
+        if self.case:
+            self._undo.push(_FilesChange(self, self.view()))
+        self.show(view)
+        self.edited.emit()
+
     def export(self, path: Path) -> None:
         if self.correction and self.current:
             ticket = self._worker.submit(

@@ -23,6 +23,7 @@ REMEDIES = {
     "hard": "Hard debiasing",
     "fine_tuning": "Fine-tuning",
     "adversarial": "Adversarial",
+    "crf": "Train a CRF",
 }
 
 
