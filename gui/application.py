@@ -1,5 +1,6 @@
 """Starting and ending the window's process."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -59,6 +60,8 @@ def open_window() -> tuple[QApplication, MainWindow]:
     application.setApplicationName("Skewscope")
     application.setDesktopFileName("skewscope")
     sys.setswitchinterval(SWITCH_INTERVAL_S)
+    if sys.platform == "win32":  # or the task bar would show Python's icon
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Skewscope")
     window = MainWindow(home_folder())
     Collector(application)
     application.file_opened.connect(window.workspace.document.open)

@@ -79,6 +79,7 @@ def stage(app: Path, torch_index: str | None, *, cuda: bool) -> None:
     staging.add_model(runtime, WORK, runtime.python)
     write_notices(runtime, add_spares(runtime))
     staging.prune(runtime)
+    run("strip", runtime.python, *runtime.packages.glob("torch/lib/libtorch_*.so"))
     staging.compile_modules(runtime, runtime.python)
     for name in ("skewscope", "launch.py"):
         shutil.copy(FILES / name, app)

@@ -48,6 +48,9 @@ _UNUSED_IN_STANDARD_LIBRARY = ("test", "idlelib", "tkinter", "turtledemo", "ensu
 _UNUSED_IN_PACKAGES = (
     *("pip", "pip-*", "wheel", "wheel-*", "bin", "torch/test", "torch/include", "torch/share"),
     *("torch/lib/*.lib", "torch/lib/*.a", "torch/lib/*test*", "pyqtgraph/examples"),
+    # onnxruntime's Python module has the whole library in it once more.
+    "onnxruntime/capi/libonnxruntime.so*",
+    *(f"onnxruntime/{name}" for name in ("transformers", "tools", "quantization", "datasets")),
     *(f"{name}/**/tests" for name in ("numpy", "scipy", "sympy", "networkx", "h5py")),
 )
 
@@ -109,11 +112,11 @@ def arguments_of(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def create_python(prefix: Path, platform: str) -> Runtime:
+def create_python(prefix: Path, platform: str, *, with_pip: bool = True) -> Runtime:
     require_programs(micromamba="conda-forge")
     remove([prefix])
     options = ("--yes", "--quiet", "--always-copy", "--override-channels", "-c", "conda-forge")
-    wanted = f"python={PYTHON_VERSION}", "pip"
+    wanted = f"python={PYTHON_VERSION}", *["pip"] * with_pip
     run("micromamba", "create", *options, "--platform", platform, "--prefix", prefix, *wanted)
     return Runtime(prefix, platform)
 

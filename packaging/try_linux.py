@@ -35,7 +35,8 @@ _ALONE = ("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "sh"
 
 
 def inside(*command: str, as_user: bool = True) -> list[str]:
-    user = ("setpriv", "--reuid=1000", "--regid=1000", "--clear-groups") if as_user else ()
+    ids = ("--reuid=1000", "--regid=1000", "--clear-groups", "--pdeathsig=keep")
+    user = ("setpriv", *ids) if as_user else ()
     plain = ("PATH=/usr/sbin:/usr/bin", f"HOME={HOME}", f"USER={USER}", "LANG=C.UTF-8")
     display = f"DISPLAY={os.environ['DISPLAY']}"
     return [*_ALONE, str(ROOT), *user, "env", "-i", *plain, display, *command]
@@ -121,7 +122,8 @@ def click_through(launch: Sequence[str]) -> None:
         click_main_button()
         settle("4-rba-sample")
         press("Skewscope$", "key", "ctrl+e")
-        press("Export the report", "type", "~/report.pdf\n")
+        press("Export the report", "type", "report.pdf")
+        run("xdotool", "key", "Return")
         wait_until((report := ROOT / HOME[1:] / "report.pdf").exists, "the report")
         settle("5-exported")
         press("Skewscope$", "key", "ctrl+q")

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from platformdirs import user_documents_path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
@@ -75,6 +76,9 @@ class Workspace(QObject):
         except FileError as error:
             self._may_write_settings = False
             self.failed.emit(error)
+        if not self.settings.last_folder:  # an installed program starts in any folder, even in /
+            documents = user_documents_path()
+            self.settings.last_folder = str(documents if documents.is_dir() else Path.home())
         self.slot.device = self.settings.device if self.settings.device in REQUESTS else "auto"
         self.encoders.refresh()
         first, default = self.settings.first_launch, self.encoders.default

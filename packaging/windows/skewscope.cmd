@@ -1,0 +1,1 @@
+@"%~dp0runtime\python.exe" -I -X utf8 -m main %*
