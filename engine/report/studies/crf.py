@@ -31,9 +31,9 @@ def headline(study: CrfStudy) -> Headline:
     points, (low, high) = 100 * before.bias.amplification, study.interval
     left = after.bias.violations
     corrected = (
-        f"RBA takes the labels beyond the margin from {before.bias.violations:,} to {left:,} of "
-        f"{int(before.bias.predicted.sum()):,}, and "
-        f"{'F1' if study.structure.multi_label else 'accuracy'} from "
+        f"Labels beyond the margin: {before.bias.violations:,} of "
+        f"{int(before.bias.predicted.sum()):,}, and after RBA {left:,}; "
+        f"{'F1' if study.structure.multi_label else 'accuracy'} goes from "
         f"{percent(before.quality.accuracy)} to {percent(after.quality.accuracy)}."
     )
     if after.emptied:

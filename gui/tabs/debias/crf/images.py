@@ -32,7 +32,7 @@ class ImagesBox(QWidget):
         self.resnet_button = button("", self._fetch, look="link")
         rows = (
             row(label(title, look="muted", wrap=False), chosen, grow=chosen)
-            for title, chosen in (("Images", self.folder), ("Model", self.model))
+            for title, chosen in (("Folder:", self.folder), ("Model:", self.model))
         )
         self.setLayout(column(*rows, row(self.resnet_button, STRETCH)))
         self._resnet = resnet_folder(page.workspace.home)
