@@ -35,8 +35,8 @@ class Network:
 
     def __init__(self, start: np.ndarray, seed: int, device: str) -> None:
         self._rng, self._device = np.random.default_rng(seed), device
-        values = START_SCALE * start, self._rng.normal(0, 0.2, start.shape[1]), np.zeros(1)
-        self.parameters = [self._floats(each).requires_grad_() for each in values]
+        values = START_SCALE * start, self._rng.normal(0, 0.2, size=(start.shape[1],)), np.zeros(1)
+        self.parameters = [self._floats(np.asarray(each)).requires_grad_() for each in values]
         self._losses: list[float] = []
 
     def _floats(self, values: np.ndarray) -> torch.Tensor:

@@ -14,7 +14,7 @@ from engine.encoders.protocol import EncoderEntry
 from engine.errors import AuditError, FileError
 from engine.jobs import Job, Progress
 from engine.mitigation.devices import on_device
-from engine.mitigation.fine_tuning import cautions, embeddings
+from engine.mitigation.fine_tuning import cautions, embeddings, sample
 from engine.mitigation.fine_tuning.embeddings import Bags, Vectors, Words
 from engine.mitigation.fine_tuning.measures import equal_error_threshold
 from engine.mitigation.fine_tuning.study import (
@@ -127,7 +127,10 @@ def _read_source(
     note = (
         f"Left out {count_of(int(leaks.sum()), 'source row')} whose text is among those held out."
     )
-    return replace(source, split=np.where(leaks, TEST, source.split)), [note] * bool(leaks.any())
+    notes = [note] * bool(leaks.any())
+    if source.sources[0][0] == sample.SOURCE_NAME and target.sources[0][0] != sample.NAME:
+        notes.append("The source is the simulated sample. Choose a real one for a real result.")
+    return replace(source, split=np.where(leaks, TEST, source.split)), notes
 
 
 def _find_vectors(

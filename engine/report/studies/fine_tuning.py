@@ -91,9 +91,8 @@ def _compared(plain: Outcome, remedies: Sequence[Outcome]) -> tuple[str, str]:
         return finding, "With one seed, the change could be chance."
     verdict = "No clear change: the seeds do not all move one way"
     if change.max() < 0 or change.min() > 0:
-        verdict = (
-            f"The gap {'narrowed' if change.max() < 0 else 'widened'} with all {len(change)} seeds"
-        )
+        way = "narrowed" if change.max() < 0 else "widened"
+        verdict = f"The gap {way} with each of {len(change)} seeds"
     return (
         finding,
         f"{verdict} ({signed(change.min())} to {signed(change.max())}), on these templates.",

@@ -48,12 +48,18 @@ class FineTuningForm(QWidget):
         self.mode = narrow_box("What to do")
         self.mode.addItems(_MODES)
         self.table = LabelledTable(page, "Table")
-        self._about_table = label(
-            "Optional: labelled texts add test AUC, and set the threshold.", look="muted"
-        )
+        self.own_table = LabelledTable(page, "Labelled texts", "None")
+        self._about_table = label("They add test AUC, and set the threshold.", look="muted")
         self.templates = LabelledTable(page, "Templates", "Built in", groups=True)
         self._training, self._own = self._training_part(page), self._own_part()
-        parts = (self.table, self._about_table, self._training, self.templates, self._own)
+        parts = (
+            self.table,
+            self.own_table,
+            self._about_table,
+            self._training,
+            self.templates,
+            self._own,
+        )
         self.setLayout(column(self.mode, *parts, STRETCH))
         self.mode.currentIndexChanged.connect(self._show_parts)
         for box in (*self.remedies.values(), self.pretrained, self.edit_pairs, self.own_threshold):
@@ -123,7 +129,9 @@ class FineTuningForm(QWidget):
         mode = self.mode.currentIndex()
         self.threshold.setEnabled(self.own_threshold.isChecked())
         for part, wanted in (
+            (self.table, mode == TRAIN),
             (self._training, mode == TRAIN),
+            (self.own_table, mode != TRAIN),
             (self._own, mode != TRAIN),
             (self._about_table, mode != TRAIN),
             (self._model, mode == MODEL),
@@ -156,6 +164,6 @@ class FineTuningForm(QWidget):
             self.flag.currentData() or "",
             self.scores.path,
             self.templates.optional(),
-            self.table.optional(),
+            self.own_table.optional(),
             self.threshold.value() if self.own_threshold.isChecked() else None,
         )

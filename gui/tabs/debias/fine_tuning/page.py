@@ -81,6 +81,8 @@ class FineTuningPage(TrainingPage):
                 form.scores.take(outline.path)
             elif outline.named("group") and not outline.named("split", "id"):
                 form.templates.take_outline(outline)
+            elif form.mode.currentIndex() != TRAIN:
+                form.own_table.take_outline(outline)
             elif has_table:
                 form.remedies[FINE_TUNE].setChecked(True)
                 form.source.take_outline(outline)

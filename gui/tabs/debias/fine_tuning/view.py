@@ -35,7 +35,7 @@ class FineTuningView(QTabWidget):
     def show_study(self, study: FineTuningStudy) -> None:
         bars = " Bars span the seeds." * (len(study.classifiers[0].runs) > 1)
         gaps = words.spreads(study, "gap")
-        rows = [Row(name, [Mark(*spread)], f"{name}: {spread[0]:.3f}") for name, *spread in gaps]
+        rows = [Row(name, [Mark(v, low, high)], f"{name}: {v:.3f}") for name, v, low, high in gaps]
         self._gaps.show_rows(rows, (0, max(0.1, *(spread[3] for spread in gaps))))
         self.gaps.sentence.setText(
             f"0 is equal error rates.{bars} {words.settings_sentence(study)}"
@@ -71,7 +71,10 @@ class FineTuningView(QTabWidget):
         )
         rows = []
         for name, own in groupby(rates, key=itemgetter(0)):
-            rows += [Row(name), *(Row(r[1], [Mark(*r[2:5], 0), Mark(*r[5:], 1)]) for r in own)]
+            rows += [
+                Row(name),
+                *(Row(r[1], [Mark(r[2], r[3], r[4], 0), Mark(*r[5:])]) for r in own),
+            ]
         self._rates.show_rows(rows, (0, 100))
         self.rates.sentence.setText(
             "Orange circles are harmless templates flagged (false positives), and blue squares "
