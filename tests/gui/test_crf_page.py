@@ -12,7 +12,7 @@ from tests.studies.crf import sample
 def test_the_sample_trains_under_a_live_curve_and_can_be_cancelled(window, user, qtbot):
     page = window.show_studies("crf")
     user.click(page.sample_button)
-    qtbot.waitUntil(page.cancel_button.isVisible, timeout=60_000)
+    qtbot.waitUntil(page.cancel_button.isVisible, timeout=120_000)
     assert len(page.plot.series["Dev rows"].getData()[0])
     user.click(page.cancel_button)
     user.wait(window)

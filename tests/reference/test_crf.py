@@ -51,8 +51,8 @@ def test_resnet_50s_features_are_those_of_transformers(resnet, photos, tmp_path)
     assert found.source == "images through ResNet-50"
     errors = np.linalg.norm(found.matrix - expected, axis=1) / np.linalg.norm(expected, axis=1)
     print(errors, [model.config.id2label[each] for each in seen])
-    assert errors.max() < 0.01
-    assert model.config.id2label[seen[1]] == "daisy"
+    assert errors.max() < 1e-4
+    assert model.config.id2label[seen[0]] == "palace"
 
 
 @slow

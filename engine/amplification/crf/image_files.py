@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif")
 # By content. Pillow would hand some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
-MAX_PIXELS = 120_000_000
+MAX_PIXELS, _MOST_SCALED_PIXELS = 120_000_000, 2_000_000
 BILINEAR = 2
 _REMEDY = "Save it again as JPEG or PNG, or delete its row."
 
@@ -84,23 +84,26 @@ def _as_seen(image: "Image") -> "Image":
     return image.convert("RGB")
 
 
-def _middle(size: tuple[int, int], how: Preparation) -> tuple[float, float, float, float] | None:
-    """Return the crop in the image's own pixels. Scaling a long strip first can take gigabytes."""
+def _square(image: "Image", how: Preparation) -> "Image":
+    square = how.crop, how.crop
     if how.resize is None:
-        return None
-    ends = []
-    for side in size:
-        scaled = how.resize * side // min(size)
-        start = round((scaled - how.crop) / 2) if how.rounds_offset else (scaled - how.crop) // 2
-        ends.append((start * side / scaled, (start + how.crop) * side / scaled))
-    return ends[0][0], ends[1][0], ends[0][1], ends[1][1]
+        return image.resize(square, how.resample)
+    width, height = (how.resize * side // min(image.size) for side in image.size)
+    margins = ((side - how.crop) / 2 for side in (width, height))
+    left, top = (round(margin) if how.rounds_offset else int(margin) for margin in margins)
+    right, bottom = left + how.crop, top + how.crop
+    if width * height <= _MOST_SCALED_PIXELS:
+        return image.resize((width, height), how.resample).crop((left, top, right, bottom))
+    # Scaling the whole of a thin strip can take gigabytes. Its middle alone differs by rounding.
+    x, y = image.width / width, image.height / height
+    box = left * x, top * y, min(right * x, image.width), min(bottom * y, image.height)
+    return image.resize(square, how.resample, box)
 
 
 def pixels_of(path: Path, how: Preparation) -> np.ndarray:
     """Return float32 [channel, row, column]."""
     with _opened(path) as file:
-        image = _as_seen(file)
-        image = image.resize((how.crop, how.crop), how.resample, _middle(image.size, how))
+        image = _square(_as_seen(file), how)
     standard = (np.asarray(image) / 255 - how.mean) / how.spread
     return np.ascontiguousarray(standard.transpose(2, 0, 1), np.float32)
 

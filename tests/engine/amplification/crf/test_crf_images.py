@@ -37,7 +37,7 @@ def saved(image, path, **options):
     return path
 
 
-@pytest.mark.parametrize("size", [(301, 200), (640, 427), (375, 500), (40, 30)])
+@pytest.mark.parametrize("size", [(301, 200), (640, 427), (375, 500), (40, 30), (20, 700)])
 def test_an_image_is_scaled_and_cropped_as_torch_does_it(tmp_path, size):
     image = picture(*size)
     shape = [int(256 * side / min(size)) for side in size[::-1]]
