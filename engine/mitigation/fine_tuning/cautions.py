@@ -12,7 +12,21 @@ from engine.mitigation.fine_tuning.tables import Corpus, Templates
 from engine.mitigation.splits import DEV, TEST, TRAIN
 from engine.report.wording import count_of, percent, quoted
 
-NEAR_CHANCE, FEW_ROWS, _COMMON_IN_GROUP = 0.6, 30, 0.05
+NEAR_CHANCE, FEW_ROWS, _COMMON_IN_GROUP, _MUCH_WORSE = 0.6, 30, 0.05, 0.2
+
+
+def _levelled_down(study: FineTuningStudy) -> Iterator[str]:
+    plain, *remedies = study.outcomes
+    for each in remedies:
+        if each.gives_one_answer or each.mean("gap") >= plain.mean("gap"):
+            continue
+        before, after = (own.rates.mean(axis=(0, 2)) for own in (plain, each))
+        for truth in np.flatnonzero(after - before >= _MUCH_WORSE):
+            yield (
+                f"{quoted([each.classifier.name])} narrows the gap, but its false "
+                f"{('positives', 'negatives')[truth]} on the templates rise from "
+                f"{percent(before[truth], 0)} to {percent(after[truth], 0)}, averaged over groups."
+            )
 
 
 def about_results(study: FineTuningStudy) -> Iterator[str]:
@@ -22,6 +36,7 @@ def about_results(study: FineTuningStudy) -> Iterator[str]:
             f"{percent(ONE_ANSWER, 0)} or more of the templates, in at least one run. A small gap "
             "then shows no fairness: see the rank gap, which needs no threshold."
         )
+    yield from _levelled_down(study)
     for figure, where, meaning in (
         ("test_auc", "the test rows", "A classifier that has learnt little can have a small gap."),
         ("template_auc", "the templates", "Even errors are then still many errors."),

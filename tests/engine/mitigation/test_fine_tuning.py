@@ -12,9 +12,10 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from engine.encoders.families import OpenEncoder
 from engine.errors import AuditError
 from engine.jobs import run_to_end
-from engine.mitigation.fine_tuning import embeddings, network
+from engine.mitigation.fine_tuning import cautions, embeddings, network
 from engine.mitigation.fine_tuning.measures import equal_error_threshold, errors_of
 from engine.mitigation.fine_tuning.sample import write_samples
+from engine.mitigation.fine_tuning.study import Classifier, Run
 from engine.mitigation.fine_tuning.swapping import Swapper, default_pairs, typed_pairs, words_of
 from engine.mitigation.fine_tuning.tables import Columns, built_in_templates, label_to_flag
 from engine.mitigation.fine_tuning.training import Request, compare_remedies
@@ -138,6 +139,21 @@ def test_swapping_closes_a_planted_gap_and_other_remedies_leave_the_plain_model_
     assert "no evidence of fairness" in line.how_sure
     line = headline(replace(study, classifiers=(plain.classifier, flags_all, others[0].classifier)))
     assert "with debiased embeddings" in line.finding
+
+
+def test_a_gap_closed_by_flagging_more_gets_a_warning(tables):
+    study = compare(tables[0], n_seeds=1)
+    labels, groups = study.templates.labels, study.templates.groups
+    first_half = np.arange(len(labels)) % 2 == 0
+
+    def flagging(name, harmless):
+        run = Run(0.5, study.classifiers[0].runs[0].test_scores, 1.0 * (labels | harmless))
+        return Classifier(name, (run,))
+
+    both = flagging("Plain", first_half & (groups == 1)), flagging("Even", first_half)
+    (warning,) = cautions.about_results(replace(study, classifiers=both))
+    assert "“Even” narrows the gap, but its false positives" in warning
+    assert "from 25% to 50%" in warning
 
 
 def test_fine_tuning_keeps_what_only_the_source_taught(tables, tmp_path):
