@@ -1,5 +1,7 @@
 """Reading the vectors of chosen rows. A record that cannot be parsed gives a row of NaN."""
 
+import mmap
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -65,8 +67,16 @@ def _binary_rows(opener: Opener, index: Index, dimensions: int) -> ReadRows:
     return read
 
 
-def matrix_rows(matrix: Any) -> ReadRows:
-    return lambda rows: np.asarray(matrix[rows])
+def matrix_rows(matrix: Any, *, release: bool = True) -> ReadRows:
+    """Unless released, the pages of a mapped file count as this program's memory once read."""
+
+    def read(rows: np.ndarray) -> np.ndarray:
+        found, mapped = np.asarray(matrix[rows]), getattr(matrix, "base", None)
+        if sys.platform != "win32" and release and isinstance(mapped, mmap.mmap):
+            mapped.madvise(mmap.MADV_DONTNEED)
+        return found
+
+    return read
 
 
 def file_contents(opener: Opener, layout: Layout, index: Index) -> Contents:
@@ -78,4 +88,5 @@ def file_contents(opener: Opener, layout: Layout, index: Index) -> Contents:
         shape = (n_words + ngrams.n_buckets, dimensions)
         matrix = np.memmap(file, "<f4", "r", index.counts.data_start, shape)
     subwords = Subwords(ngrams, matrix[n_words:], b"</s>") if ngrams.exist else None
-    return Contents(index, dimensions, matrix_rows(matrix), subwords)
+    # Subwords share the mapping, and the same ones are read again and again.
+    return Contents(index, dimensions, matrix_rows(matrix, release=not subwords), subwords)
