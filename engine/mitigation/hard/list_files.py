@@ -20,6 +20,7 @@ _HEADING = re.compile(
     r"|\w+[ _](words?|terms?)"
 )
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?%?", re.IGNORECASE)
+_MOST_TITLE_ROWS = 5
 _Rows = dict[str, list[str]]  # by the place that a message names
 
 
@@ -54,7 +55,8 @@ def _is_json(path: Path) -> bool:
             head = file.read(200)
     except OSError as error:
         raise unreadable(path, error) from error
-    return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"[", b"{")
+    start = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+    return start in (b"[", b"{") or path.suffix.lower() == ".json"
 
 
 def _json_rows(path: Path) -> _Rows:
@@ -82,10 +84,20 @@ def _is_heading(cell: str) -> bool:
 def _word_columns(rows: Sequence[dict[int, str]]) -> set[int]:
     """Return all columns but those of numbers, such as scores or a running count."""
     columns = {column for row in rows for column in row}
-    below = [row for row in rows if len(row) > 1][1:]
+    below = [row for row in rows if any(map(_NUMBER.fullmatch, row.values()))]
     numeric = {column for row in below for column in row}
     numeric -= {c for row in below for c, cell in row.items() if not _NUMBER.fullmatch(cell)}
+    if not any(len(row) > 1 for row in below) or 2 * len(below) < len(rows) - _MOST_TITLE_ROWS:
+        return columns
     return columns - numeric or columns
+
+
+def _header_row(rows: dict[int, dict[int, str]], columns: set[int]) -> int:
+    """Return where a header would be: the first full row, below any title or row of captions."""
+    fullness = {n: (len(columns & row.keys()), len(row) > 1) for n, row in rows.items()}
+    most = max(fullness.values())
+    full = [number for number, own in fullness.items() if own == most][: 1 + most[1]]
+    return next((n for n in full if any(map(_is_heading, rows[n].values()))), full[0])
 
 
 def _rows(path: Path) -> Job[_Rows]:
@@ -95,13 +107,12 @@ def _rows(path: Path) -> Job[_Rows]:
     if grid.excess or others:
         raise FileError(f"{path} has {grid.excess or 'several sheets, and only one can be read'}.")
     rows, columns = grid.rows, _word_columns(list(grid.rows.values()))
-    # A header lies in the first row that is as wide as any; a title may stand above it.
-    width = max(map(len, rows.values()))
-    first = next(number for number, row in rows.items() if len(row) == width)
-    beside_numbers = len(columns) < width and not any(map(_NUMBER.fullmatch, rows[first].values()))
-    if (named := {c for c, cell in rows[first].items() if _is_heading(cell)}) or beside_numbers:
-        columns, header = named & columns or columns, rows[first]
-        rows = {number: row for number, row in rows.items() if number > first and row != header}
+    first = _header_row(rows, columns)
+    top = rows[first]
+    beside_numbers = bool(top.keys() - columns) and not any(map(_NUMBER.fullmatch, top.values()))
+    if (named := {c for c, cell in top.items() if _is_heading(cell)}) or beside_numbers:
+        columns = named & columns or columns
+        rows = {number: row for number, row in rows.items() if number > first and row != top}
     found = {
         f"{grid.origin}, row {number}": [cell for c, cell in row.items() if c in columns]
         for number, row in rows.items()

@@ -92,9 +92,17 @@ def _case_variants(lists: Lists) -> Sets:
     return tuple(members for members in variants if keep.issuperset(members))
 
 
+def _is_aligned(members: np.ndarray, subspace: Subspace) -> bool:
+    rows = unit(members) - unit(members).mean(axis=0)
+    inside = np.linalg.norm(subspace.coordinates(rows))
+    return bool(inside >= _LEAST_ALIGNMENT * np.linalg.norm(rows))
+
+
 def _sets_to_equalise(lists: Lists, found: Found, subspace: Subspace, notes: list[str]) -> Sets:
     named = _known_sets(lists.equalise, found, "sets to equalise", notes)
-    variants = _known_sets(_case_variants(lists), found, "", [])
+    cased = _known_sets(_case_variants(lists), found, "", [])
+    # Nobody asked for "Queens, Kings", a borough and a team, so those are better left alone.
+    variants = [members for members in cased if _is_aligned(found.matrix(members), subspace)]
     chosen, taken, shared, level = list[tuple[str, ...]](), set[str](), [], []
     for members in (*named, *variants):
         own = subspace.coordinates(unit(found.matrix(members)))
@@ -120,15 +128,10 @@ def _sets_to_equalise(lists: Lists, found: Found, subspace: Subspace, notes: lis
 def _harms(
     sets: Sets, found: Found, new: Mapping[str, np.ndarray], subspace: Subspace
 ) -> Iterator[str]:
-    def alignment(members: Sequence[str]) -> float:
-        rows = unit(found.matrix(members))
-        rows -= rows.mean(axis=0)
-        return float(np.linalg.norm(subspace.coordinates(rows)) / np.linalg.norm(rows))
-
     def merges(members: Sequence[str]) -> bool:
         return any(np.allclose(new[a], new[b]) for a, b in combinations(members, 2))
 
-    if apart := [members for members in sets if alignment(members) < _LEAST_ALIGNMENT]:
+    if apart := [members for members in sets if not _is_aligned(found.matrix(members), subspace)]:
         yield f"These differed mostly in other ways, which equalising has erased: {_named(apart)}."
     if merged := list(filter(merges, sets)):
         yield f"Too few directions were removed to keep these words apart: {_named(merged)}."

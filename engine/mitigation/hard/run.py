@@ -62,6 +62,7 @@ def _paired(before: Found, new: Space) -> Job[effects.Paired]:
     after = yield from new.find(known := before.known(before.spelling))
     words = list({after.spelling[w]: w for w in known if w in after.spelling}.values())
     old = yield from _unit_matrix(before, words)
+    before.vectors.clear()  # up to 70 MB, of which only the spellings are needed from here on
     return effects.Paired(words, old, (yield from _unit_matrix(after, words)))
 
 
@@ -72,6 +73,11 @@ def _gaps(study: HardStudy, lists: Lists, before: Found) -> Iterator[str]:
         yield "None of the words to measure was neutralised, so there is no direct bias to compare."
     if not study.clusters:
         yield "The model knows too few ordinary words to see whether they still cluster."
+    elif study.n_words is None:
+        yield (
+            "Clusters and cost are measured on a few hundred English words from the built-in "
+            "tests. These come in topics, such as flowers, so take the clusters as a rough guide."
+        )
 
 
 def debias(request: Request, out: Path, slot: OpenEncoder) -> Job[HardStudy]:
@@ -87,8 +93,10 @@ def debias(request: Request, out: Path, slot: OpenEncoder) -> Job[HardStudy]:
     earlier = yield from checks.estimates(old, gender=gender)
     n_words, notes = yield from _write(old, plan, out)
     new = yield from open_space((yield from describe(out)), slot)
-    every, rng = (yield from _paired(before, new)), np.random.default_rng(SEED)
-    measured, stock = before.known(lists.measured), every.only(ordinary)
+    paired, measured = (yield from _paired(before, new)), before.known(lists.measured)
+    leans = effects.leans(paired.only(measured), plan)
+    analogies = yield from effects.analogies(paired, measured, plan)
+    paired, rng = paired.only(ordinary), np.random.default_rng(SEED)
     study = HardStudy(
         title=f"{quoted([', '.join(plan.definitional[0])])} in {entry.name}",
         models=(UsedModel(entry, old.provenance),),
@@ -97,10 +105,10 @@ def debias(request: Request, out: Path, slot: OpenEncoder) -> Job[HardStudy]:
         kept=tuple(plan.spared),
         n_components=len(plan.subspace.basis),
         explained=plan.subspace.explained,
-        leans=effects.leans(every.only(measured), plan),
-        analogies=(yield from effects.analogies(every, measured, plan)),
-        clusters=(yield from effects.clusters(stock, plan, rng)),
-        quality=(yield from effects.quality(stock, rng)),
+        leans=leans,
+        analogies=analogies,
+        clusters=(yield from effects.clusters(paired, plan, rng)),
+        quality=(yield from effects.quality(paired, rng)),
         checks=checks.compared(earlier, (yield from checks.estimates(new, gender=gender))),
         made=new.entry,
         made_fingerprint=(yield from slot.fingerprint(new.entry)),

@@ -96,16 +96,16 @@ def direction_sentence(study: HardStudy) -> str:
     text = f"The {removed} {share} of the differences within the definitional sets."
     if study.direct_bias_before is None:
         return text
+    n_kept = len(study.leans) - len(study.neutralised)
     return (
-        f"{text} Direct bias of all {count_of(len(study.leans), 'measured word')}, "
-        f"{len(study.leans) - len(study.neutralised):,} kept ones included: "
-        f"{study.direct_bias_before:.4f} before."
+        f"{text} Direct bias of all {count_of(len(study.leans), 'measured word')}"
+        f"{f', {n_kept:,} kept included' * bool(n_kept)}: {study.direct_bias_before:.4f} before."
     )
 
 
 def axis_title(study: HardStudy) -> str:
     if len(study.groups) > 2:
-        return "Cosine with the first direction"
+        return f"Cosine with the first direction, on which {quoted(study.groups[:1])} is high"
     return (
         f"Cosine with the direction from {quoted(study.groups[1:])} to {quoted(study.groups[:1])}"
     )
@@ -169,8 +169,9 @@ def check_name(check: Check) -> str:
     """Say how much of the raw size is left, since d and r can stay large when next to none is."""
     if not (check.after and check.before.size):
         return f"{check.name}, {check.measure}"
-    left = abs(check.after.size / check.before.size)
-    return f"{check.name}, {check.measure} (raw size now {percent(left, 0)})"
+    left = check.after.size / check.before.size
+    size = percent(abs(left), 0) + ", reversed" * (left < 0)
+    return f"{check.name}, {check.measure} (raw size now {size})"
 
 
 def estimate_text(own: Estimate | None) -> str:

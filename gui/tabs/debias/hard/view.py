@@ -16,7 +16,7 @@ from gui.widgets.figure import Figure
 from gui.widgets.table import Column, Table
 
 _KEY = "Orange circles are before, and blue squares after."
-_N_SHOWN, _N_NAMED = 6, 12
+_N_SHOWN, _N_NAMED = 6, 5
 _LOOKS = {
     "0": Look("first", "o", size=0.3),
     "1": Look("second", "s", size=0.3),
