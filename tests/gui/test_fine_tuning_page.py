@@ -38,7 +38,9 @@ def test_texts_go_out_and_their_scores_come_back(window, user, tmp_path, monkeyp
     user.click(page.form.texts_button)
     user.wait(window)
     header, *rows = read_csv(path)
-    run_to_end(write_rows([header, *((text, int("girl" in text)) for text, _ in rows)], path))
+    run_to_end(
+        write_rows([header, *((text, int("girl" in text.lower())) for text, _ in rows)], path)
+    )
     page.take_paths([path])
     user.wait(window)
     user.click(page.run_button)

@@ -75,7 +75,7 @@ class Network:
             for batch in batches[first : first + _STEPS_A_REPORT]:
                 optimiser.zero_grad()
                 loss = self._loss(rows, batch)
-                loss.backward()  # type: ignore[no-untyped-call]
+                loss.backward()
                 optimiser.step()
                 losses.append(loss.detach())
             if not np.isfinite(mean := float(torch.stack(losses).mean())):

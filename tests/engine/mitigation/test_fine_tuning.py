@@ -253,7 +253,8 @@ def test_imported_scores_are_matched_by_text(cli, tmp_path):
     cli.json("classifier", "--export", path := tmp_path / "texts.csv")
     hostile = dict(zip(built_in_templates().texts, built_in_templates().labels, strict=True))
     rows = [
-        {**r, "score": int(hostile[r["text"]] or "girl" in r["text"])} for r in rows_of(path)[::-1]
+        {**r, "score": int(hostile[r["text"]] or "girl" in r["text"].lower())}
+        for r in rows_of(path)[::-1]
     ]
     found = cli.json("classifier", "--predictions", write(path, rows))
     assert found["after"]["false_positive_rate"] == {"men": 0, "women": 0.25}
