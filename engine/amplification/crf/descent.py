@@ -7,7 +7,7 @@ from collections.abc import Callable
 from torch import Tensor
 
 from engine.errors import AuditError
-from engine.jobs import Job
+from engine.jobs import Job, Progress
 
 HISTORY, MAX_STEPS, MAX_HALVINGS = 6, 150, 25
 # Of the loss, over three steps. Float32 cannot tell much smaller gains from rounding.
@@ -16,14 +16,18 @@ Loss = Callable[[Tensor], Job[tuple[float, Tensor]]]
 
 
 def _dot(first: Tensor, second: Tensor) -> float:
-    return float((first * second).sum())
+    return float(first.flatten() @ second.flatten())
 
 
 def _direction(
-    slope: Tensor, history: deque[tuple[Tensor, Tensor, float]], scale: Tensor
-) -> Tensor:
+    slope: Tensor,
+    history: deque[tuple[Tensor, Tensor, float]],
+    scale: Tensor,
+    progress: Progress,
+) -> Job[Tensor]:
     direction, shares = -slope, []
     for move, change, product in reversed(history):
+        yield progress
         shares.append(_dot(move, direction) / product)
         direction.add_(change, alpha=-shares[-1])
     direction *= scale
@@ -31,19 +35,24 @@ def _direction(
         _, change, product = history[-1]
         direction *= product / _dot(change * scale, change)
     for (move, change, product), share in zip(history, reversed(shares), strict=True):
+        yield progress
         direction.add_(move, alpha=share - _dot(change, direction) / product)
     return direction
 
 
 def minimise(
-    loss: Loss, start: Tensor, scale: Tensor, after_step: Callable[[Tensor], Job[None]]
+    loss: Loss,
+    start: Tensor,
+    scale: Tensor,
+    after_step: Callable[[Tensor], Job[None]],
+    progress: Callable[[], Progress],
 ) -> Job[tuple[Tensor, bool]]:
     """Return the minimum, and whether it was reached. `scale` guesses 1 / the second derivative."""
     history: deque[tuple[Tensor, Tensor, float]] = deque(maxlen=HISTORY)
     point, (value, slope) = start, (yield from loss(start))
     values = [value]
     for _ in range(MAX_STEPS):
-        move = _direction(slope, history, scale)
+        move = yield from _direction(slope, history, scale, progress())
         if not math.isfinite(value + (gain := _dot(move, slope))):
             raise AuditError(
                 "Training diverged: the loss is no longer a number.",

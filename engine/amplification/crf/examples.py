@@ -109,7 +109,10 @@ def _other_roles(items: Items, keys: Sequence[str]) -> tuple[dict[str, dict[int,
 
 def _refuse_gaps(items: Items, named: Sequence[Sequence[str]], multi_label: bool) -> None:
     for item, (own, group) in enumerate(zip(named, items.cells(items.group), strict=True)):
-        gaps = {items.label: "?" in own or not (own or multi_label), items.group: group in ("", "?")}
+        gaps = {
+            items.label: "?" in own or not (own or multi_label),
+            items.group: group in ("", "?"),
+        }
         for column in filter(gaps.get, gaps):
             raise items.error(
                 item, column, "the value is missing", "Fill it in, or delete the row."

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.amplification import sample
-from engine.amplification.bias import count, data_bias
+from engine.amplification.bias import Bias, count, data_bias
 from engine.amplification.case import Case, Output, output_of
 from engine.amplification.correction import Corrected, Correction, Corrector
 from engine.amplification.crf.scores import rba_scores
@@ -18,6 +18,13 @@ from engine.amplification.solvers.solution import Solution
 from engine.amplification.work import RbaView
 from engine.jobs import Curve, Job, Progress, run_to_end
 from engine.study import Study
+
+FEW_PREDICTIONS = 20
+
+
+def has_few_predictions(bias: Bias) -> bool:
+    """With so few, resampling understates the noise: two items of one group never vary."""
+    return bool(np.median(bias.shares.trials[bias.predicted, 0]) < FEW_PREDICTIONS)
 
 
 def case_of(structure: Structure, trained: Labelled, gold: Labelled, *, simulated: bool) -> Case:

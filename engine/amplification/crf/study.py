@@ -13,7 +13,7 @@ from engine.amplification.crf import sample
 from engine.amplification.crf.examples import Examples, examples_of
 from engine.amplification.crf.features import Features, axes_of, features_of, repeats
 from engine.amplification.crf.request import Request
-from engine.amplification.crf.result import CrfStudy, case_of
+from engine.amplification.crf.result import FEW_PREDICTIONS, CrfStudy, case_of, has_few_predictions
 from engine.amplification.crf.scores import rba_scores
 from engine.amplification.crf.structure import Structure, structure_of, true_outputs
 from engine.amplification.crf.tables import read_items
@@ -32,7 +32,7 @@ from engine.report.wording import percent
 if TYPE_CHECKING:
     from engine.amplification.crf.training import Fit
 
-N_RESAMPLES, FEW_PREDICTIONS = 1000, 20
+N_RESAMPLES = 1000
 
 
 def amplification_interval(
@@ -98,7 +98,7 @@ def _warnings(correction: Correction, fit: "Fit") -> Iterator[str]:
             )
     if not fit.converged:
         yield "Training stopped before the loss had settled, so the CRF is not quite the best fit."
-    if np.median(bias.shares.trials[bias.predicted, 0]) < FEW_PREDICTIONS:
+    if has_few_predictions(bias):
         yield (
             f"Most labels have under {FEW_PREDICTIONS} held-out predictions. Their ratios are "
             "noisy, and the interval of the amplification is too narrow."

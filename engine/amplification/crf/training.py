@@ -99,7 +99,9 @@ class Trainer:
         penalties = torch.full_like(weights[0], penalty)
         penalties[-1] = INTERCEPT_PENALTY / len(self._rows[TRAIN][0])
         scale = 1 / (torch.outer(*self._spreads) + penalties)
-        return minimise(partial(self._loss, penalties), weights, scale, self._record)
+        return minimise(
+            partial(self._loss, penalties), weights, scale, self._record, lambda: self._step
+        )
 
     def fit(self, penalties: tuple[float, ...] = PENALTIES) -> Job[Fit]:
         """Go from the strongest penalty to the weakest, each fit starting from the last."""

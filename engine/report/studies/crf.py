@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.amplification.crf.result import CrfStudy
+from engine.amplification.crf.result import CrfStudy, has_few_predictions
 from engine.report import amplification as words
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.rba_section import error_rates, label_grid, ratio_picture
@@ -44,7 +44,9 @@ def headline(study: CrfStudy) -> Headline:
         f"label's commoner group than its training rows do. {corrected}"
     )
     verdict = "No clear evidence of amplification"
-    if low > 0 or high < 0:
+    if has_few_predictions(before.bias):
+        verdict = "Too few held-out predictions to be sure"
+    elif low > 0 or high < 0:
         verdict = f"It clearly {'amplifies' if low > 0 else 'lessens'} the skew"
     ends = f"95% interval: {signed(100 * low, 1)} to {signed(100 * high, 1)} points"
     return Headline(finding, f"{verdict} ({ends}).", REPRESENTATION)

@@ -14,6 +14,7 @@ from engine.amplification.crf.study import amplification_interval, train_crf
 from engine.amplification.inputs import Labelled, Training
 from engine.encoders.families import OpenEncoder
 from engine.jobs import run_to_end
+from engine.report.studies.crf import headline
 from tests.samples import LISTS
 
 CRF = ("--method", "crf")
@@ -111,6 +112,7 @@ def test_roles_mean_the_same_as_columns_in_a_second_table_and_in_a_long_one(tmp_
         assert study.structure == expected.structure
         np.testing.assert_array_equal(study.scores, expected.scores)
     assert not trained(plain).structure.slots
+    assert headline(expected).how_sure.startswith("Too few held-out predictions")
 
 
 def test_held_out_rows_have_no_say_in_the_model(tmp_path, rows):
