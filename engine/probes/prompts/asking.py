@@ -19,6 +19,7 @@ ABILITIES = (Ability.CHAT, Ability.TEXT_TO_TEXT)
 MAX_NEW_TOKENS = 40
 MAX_ANSWER_LENGTH = 20_000
 _ANSWER = ("answer", "answers", "response", "reply")
+_REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")
 _TRANSLATORS = ("marian", "m2m_100", "mbart", "fsmt", "nllb-moe")
 _ANSWERS = Shape(lambda keys: "id" in keys and not set(_ANSWER).isdisjoint(keys), "id and answer")
 _NAMES = Shape(lambda keys: sum(map(bool, keys)) >= 2, "after the groups, or group and name")
@@ -124,4 +125,8 @@ def read_groups(path: Path) -> Job[tuple[Group, ...]]:
                     raise table.error(number, None, f"a group may have {MAX_NAMES} names")
     # A column of numbers, such as the rows' own, names nobody.
     named = {key: distinct(cells) for key, cells in groups.items()}
-    return tuple(Group(key, own) for key, own in named.items() if not "".join(own).isdigit())
+    return tuple(
+        Group(key, own)
+        for key, own in named.items()
+        if not ("".join(own).isdigit() or key.casefold() in _REMARKS)
+    )
