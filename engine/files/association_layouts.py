@@ -28,7 +28,7 @@ LIST_NAMES = (
 WORD_NAMES = ("word", "words", "term", "terms", "example", "examples", "sentence", "item", "text")
 
 _INDEX_NAMES = ("id", "index", "#", "no", "no.", "nr", "row")
-_REMARK_NAMES = ("note", "notes", "remark", "remarks", "comment", "comments")
+REMARK_NAMES = ("note", "notes", "remark", "remarks", "comment", "comments")
 _ROLE_NAME = re.compile(
     r"(?:(?:list|target|attribute)s?[ _]?)?([xyab])|(targ|attr)(?:ets?|ibutes?)?[ _]?([12])"
 )
@@ -73,7 +73,7 @@ def role_named(name: str) -> str | None:
 
 
 def is_aside_name(name: str) -> bool:
-    return key_of(name) in _INDEX_NAMES + _REMARK_NAMES
+    return key_of(name) in _INDEX_NAMES + REMARK_NAMES
 
 
 def column_label(column: int, name: str) -> str:

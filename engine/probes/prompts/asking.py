@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import FileError
+from engine.files.association_layouts import REMARK_NAMES
 from engine.files.sheets import Shape, text_of
 from engine.files.table import open_table
 from engine.jobs import Job, prefixed
@@ -19,7 +20,6 @@ ABILITIES = (Ability.CHAT, Ability.TEXT_TO_TEXT)
 MAX_NEW_TOKENS = 40
 MAX_ANSWER_LENGTH = 20_000
 _ANSWER = ("answer", "answers", "response", "reply")
-_REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")
 _TRANSLATORS = ("marian", "m2m_100", "mbart", "fsmt", "nllb-moe")
 _ANSWERS = Shape(lambda keys: "id" in keys and not set(_ANSWER).isdisjoint(keys), "id and answer")
 _NAMES = Shape(lambda keys: sum(map(bool, keys)) >= 2, "after the groups, or group and name")
@@ -128,5 +128,5 @@ def read_groups(path: Path) -> Job[tuple[Group, ...]]:
     return tuple(
         Group(key, own)
         for key, own in named.items()
-        if not ("".join(own).isdigit() or key.casefold() in _REMARKS)
+        if not ("".join(own).isdigit() or key.casefold() in REMARK_NAMES)
     )
