@@ -16,7 +16,7 @@ from engine.amplification.crf.request import Request
 from engine.amplification.crf.result import FEW_PREDICTIONS, CrfStudy, case_of, has_few_predictions
 from engine.amplification.crf.scores import rba_scores
 from engine.amplification.crf.structure import Structure, structure_of, true_outputs
-from engine.amplification.crf.tables import read_items
+from engine.amplification.crf.tables import Items, read_items
 from engine.amplification.inputs import Labelled, Scores, Training
 from engine.amplification.intervals import wilson
 from engine.amplification.request import Options, Targets
@@ -36,7 +36,7 @@ N_RESAMPLES = 1000
 
 
 def amplification_interval(
-    training: Training, predictions: Labelled, rng: np.random.Generator
+    training: Training, predictions: Labelled, seed: int
 ) -> Job[tuple[float, float]]:
     """Return a 95% interval from reweighting the held-out items (Rubin's Bayesian bootstrap).
 
@@ -44,7 +44,7 @@ def amplification_interval(
     """
     items, labels = np.nonzero(predictions.has_label)
     cells, seen = labels * len(training.groups) + predictions.group[items], np.unique(labels)
-    shares, means = training.shares[seen], []
+    shares, means, rng = training.shares[seen], [], np.random.default_rng(seed)
     for number in range(N_RESAMPLES):
         yield Progress("Resampling the held-out rows", number, N_RESAMPLES)
         weights = rng.exponential(size=len(predictions.ids))[items]
@@ -106,6 +106,12 @@ def _warnings(correction: Correction, fit: "Fit") -> Iterator[str]:
     yield from words.warnings(correction)
 
 
+def _title(items: Items, structure: Structure, features: Features) -> str:
+    roles = " with roles" * bool(structure.slots)
+    source = "" if features.names else f", from {features.source}"
+    return f"{items.label} and {items.group}{roles}, on {items.sources[0].path.name}{source}"
+
+
 def train_crf(request: Request, slot: OpenEncoder) -> Job[CrfStudy]:
     if request.seed < 0:
         raise AuditError("The seed must be 0 or more.")
@@ -122,12 +128,9 @@ def train_crf(request: Request, slot: OpenEncoder) -> Job[CrfStudy]:
     scores = rba_scores(structure, gold.ids, fit.scores, fit.choices)
     correction, before, after = yield from _correct(case, scores)
     assert correction.after
-    rng = np.random.default_rng(request.seed)
     notes = (*repeated, *examples.notes, *items.notes, *rare, *features.notes, *device.warnings)
-    source = "" if features.names else f", from {features.source}"
     return CrfStudy(
-        title=f"{items.label} and {items.group}{' with roles' * bool(structure.slots)}, "
-        f"on {name}{source}",
+        title=_title(items, structure, features),
         models=features.models,
         warnings=tuple(dict.fromkeys((*_warnings(correction, fit), *notes))),
         structure=structure,
@@ -147,5 +150,5 @@ def train_crf(request: Request, slot: OpenEncoder) -> Job[CrfStudy]:
         after=after,
         solution=correction.after.solution,
         changed=correction.after.changed,
-        interval=(yield from amplification_interval(case.training, before, rng)),
+        interval=(yield from amplification_interval(case.training, before, request.seed)),
     )

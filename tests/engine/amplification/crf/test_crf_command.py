@@ -199,6 +199,6 @@ def test_the_interval_matches_the_binomial_one():
     training = Training("", ("a", "b"), ("f", "m"), np.array([[60.0, 40], [30, 70]]))
     group = np.repeat([0, 1, 0, 1], [280, 120, 80, 320])
     predictions = Labelled("", ("",) * 800, np.repeat(np.eye(2, dtype=bool), 400, axis=0), group)
-    found = run_to_end(amplification_interval(training, predictions, np.random.default_rng(0)))
+    found = run_to_end(amplification_interval(training, predictions, 0))
     half = 1.96 * np.sqrt((0.7 * 0.3 + 0.8 * 0.2) / 400) / 2
     assert found == pytest.approx((0.1 - half, 0.1 + half), abs=0.003)
