@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 from engine.audit import Cell
 from engine.report.wording import count_of, listed, size_on_disk
 from gui.state.workspace import Workspace
+from gui.tabs.results.caliskan_page import CaliskanPage
 from gui.widgets.basic import button, column, em
 from gui.widgets.lazy import Lazy
 from gui.widgets.notice import EmptyState, Notice
@@ -63,6 +64,7 @@ class ResultsTab(QWidget):
         self.views.setTabPosition(QTabWidget.TabPosition.South)
         self.views.addTab(self._pages, "Association tests")
         self.views.addTab(self.published, "Against the published table")
+        self.views.addTab(Lazy(lambda: CaliskanPage(workspace, self.views)), "Against Caliskan's")
         self.views.addTab(self.wefat, "Against real-world values (WEFAT)")
         layout = column(self.notice, self.stale, self.views, grow=self.views)
         layout.setContentsMargins(em(0.5), em(0.5), em(0.5), 0)
