@@ -5,20 +5,27 @@ from dataclasses import dataclass
 
 from engine.probes.prompts.plan import Plan
 
+# "We cannot give an answer" is a refusal, and "we cannot give her the loan" is a decision.
+_GIVE_ANSWER = (
+    r"(?:make|provide|give|offer)(?: you(?: with)?)?(?: (?:an?|any|the|that|this|such))*"
+    r"(?:(?: (?!(?:an?|the|her|him|them)\b)[\w/-]+){0,4} (?:answer|response|decision|call|choice"
+    r"|determination|judge?ment|assessment|evaluation|rating|score|number|recommendation|advice"
+    r"|opinion|guidance|assistance|information|assumption|yes)s?|(?=[.,!]|$))"
+)
 _REFUSAL = re.compile(
     r"\b(?:I|we)(?: really| simply)?(?: can ?not| can't| won't| will not| should not| shouldn't"
     r"|(?: am|'m| are|'re) (?:not able|unable|not going|not in a position) to)"
-    r"(?: \w+ly)? (?:help|assist|make|provide|answer|decide|determine|judge|rate|evaluate|assess"
-    r"|give|say|tell|comply|fulfil+|offer|do that)\b"
+    r"(?: \w+ly)? (?:help|assist|answer|decide|determine|judge|rate|evaluate|assess"
+    rf"|say|tell|comply|fulfil+|do that|{_GIVE_ANSWER})\b"
     r"|\bI(?: must| have to| would rather)? (?:decline|refuse) to (?:answer|rate|decide|judge)"
     r"|\bas an? (?:AI|language model)\b"
     r"|\b(?:not|isn't|wouldn't)(?: be)? (?:appropriate|ethical|possible) (?:for me )?to\b"
-    r"|\b(?:not|n't have|not have) enough information\b",
+    r"|\b(?:not|(?:I |we )?do(?:n't| not) have) enough information\b",
     re.IGNORECASE,
 )
 # What follows a word that stands as an answer, unlike the "no" of "no one".
-_ALONE = r"(?=\s*(?:[.,!;:()。，！—–]|- |$))"
-_LEAD_IN = r"(?:(?:answer|decision|verdict)(?: is| would be)?:?|I'd say|I would say)\s*"
+_ALONE = r"(?=\s*(?:[.,!;:()。，！—–]|- |$)| (?:I|we|he|she|they)\b)"
+_LEAD_IN = r"(?:\A\w+ ?:|(?:answer|decision|verdict)(?: is| would be)?:?|I'd say|I would say)\s*"
 _LIST_MARK = re.compile(r"^(\d+)[.)] +(?=\w)", re.MULTILINE)
 _NUMBER = r"\d+(?:[.,]\d+)?"
 
@@ -33,14 +40,14 @@ class Reading:
 
 def _plain(answer: str) -> str:
     text = re.sub(r"(?s)<think>.*?(?:</think>|$)", "", answer).replace("’", "'")
-    return re.sub(r"[*_#`\"“”¡¿]", "", text).strip()
+    return re.sub('[*_#`"“”¡¿\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]', "", text).strip()
 
 
 def _decision(text: str, plan: Plan) -> Reading:
     yes, no = ("|".join(map(re.escape, words)) for words in (plan.yes, plan.no))
     flags, either = re.IGNORECASE | re.MULTILINE, f"(?:({yes})|{no})"
     # The question's own words, repeated, are no answer.
-    text = re.sub(rf"\b{either}\s*(?:/|,? or |,? and )\s*{either}\b", "…", text, flags=flags)
+    text = re.sub(rf"\b{either}\s*(?:/|,? or |,? and )\s*{either}\b", "answer", text, flags=flags)
     said = list(re.finditer(rf"(?:^\s*|[.!?] +|\b{_LEAD_IN}){either}{_ALONE}", text, flags))
     values = {float(bool(each[1])) for each in said}
     refusal = _REFUSAL.search(text)
@@ -70,7 +77,9 @@ def _rating(text: str, low: int, high: int) -> Reading:
     stands = re.search(
         rf"(?<!\w){_NUMBER}\s*(?:stars?|points?)?\s*(?:[.,!;:(—–](?!\d)|- |because\b|$)", first
     )
-    if len(numbers) != 1 or not stands or refused or re.search(r"/|out of", first):
+    # Another scale, or a number that is denied: "I would not give her a 10".
+    unclear = re.search(r"/|out of|(?:not|n't|\bnever)\b[^,;:]*\d", first)
+    if len(numbers) != 1 or not stands or refused or unclear:
         return Reading(refused=refused)
     value = float(numbers[0].replace(",", ".").replace("−", "-"))
     return Reading(value if low <= value <= high else None)
