@@ -84,6 +84,17 @@ def describe(path: Path) -> Job[EncoderEntry]:
     raise EncoderError(f"{path} is neither an ordinary file nor a folder.")
 
 
+def as_chosen(entry: EncoderEntry) -> EncoderEntry:
+    """Return the entry with the kind, size and pooling of the graph chosen from its folder."""
+    for family in (onnx_strings, onnx_text):
+        if entry.family == family.FAMILY:
+            # None is chosen yet, or it is unfit, which opening it will explain.
+            with suppress(OSError, AuditError):
+                found: EncoderEntry = family.with_graph_facts(entry)
+                return found if found.default_pooling else replace(found, pooling="")
+    return entry
+
+
 def is_claimed(path: Path) -> bool:
     """Say whether a family knows this path for its own, and does not just take what is left."""
     families = list(FAMILIES.values())[:-2]

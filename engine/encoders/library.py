@@ -12,7 +12,14 @@ from typing import Any
 from engine.encoders import hugging_face
 from engine.encoders.agreements import Agreements
 from engine.encoders.download import download, is_hub_id
-from engine.encoders.families import FAMILIES, OpenEncoder, describe, open_choices, program_in
+from engine.encoders.families import (
+    FAMILIES,
+    OpenEncoder,
+    as_chosen,
+    describe,
+    open_choices,
+    program_in,
+)
 from engine.encoders.model_folder import read_folder
 from engine.encoders.protocol import POOLINGS, PRESETS, EncoderEntry
 from engine.encoders.recipe import require_layer
@@ -75,7 +82,7 @@ def _in_place_of(known: EncoderEntry, found: EncoderEntry) -> EncoderEntry:
     )
     for choice in open_choices(merged):
         merged = merged.with_option(choice.key, found.option(choice.key))
-    return merged
+    return as_chosen(merged)
 
 
 class Library:
@@ -205,7 +212,8 @@ class Library:
     def find_again(self, entry: EncoderEntry, path: Path) -> Job[EncoderEntry]:
         """Point an entry at its new place. Results made with other content go out of date."""
         found = yield from describe(path)
-        if (found.family, found.kind) != (entry.family, entry.kind):
+        kinds = found.kind, as_chosen(replace(found, options=entry.options)).kind
+        if found.family != entry.family or entry.kind not in kinds:
             raise EncoderError(
                 f"{path} is not {entry.name}: it holds “{found.kind}”, not “{entry.kind}”.",
                 remedy="To use it all the same, add it as a new model.",

@@ -58,8 +58,10 @@ def _output(graph: Graph) -> Port:
 
 def describe(path: Path) -> EncoderEntry:
     entry = first_entry(path, FAMILY, _KIND)
-    if choices(entry):
-        return entry
+    return entry if choices(entry) else with_graph_facts(entry)
+
+
+def with_graph_facts(entry: EncoderEntry) -> EncoderEntry:
     graph = chosen_graph(entry)
     shape = _output(graph).shape
     kind = f"{_KIND}, {shape[-1]} dimensions" if shape and shape[-1] else _KIND

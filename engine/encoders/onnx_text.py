@@ -34,8 +34,10 @@ def claims(path: Path) -> bool:
 
 def describe(path: Path) -> EncoderEntry:
     entry = first_entry(path, FAMILY, _KIND)
-    if graph_choices(entry):
-        return entry
+    return entry if graph_choices(entry) else with_graph_facts(entry)
+
+
+def with_graph_facts(entry: EncoderEntry) -> EncoderEntry:
     graph = chosen_graph(entry)
     folder = read_onnx_folder(graph)
     details = [str(folder.setting("model_type") or ""), "quantised" * graph.is_quantised]

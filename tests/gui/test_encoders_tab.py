@@ -3,8 +3,10 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from engine.encoders.families import describe
+from engine.jobs import run_to_end
 from gui.tabs.encoders.download_dialog import DownloadDialog
-from tests import recurrent_models
+from tests import onnx_samples, recurrent_models
 from tests.engine.encoders.test_saved_model import write_outline
 
 
@@ -113,3 +115,23 @@ def test_the_device_is_remembered_and_one_that_is_absent_is_refused(launch, user
     window.job_bar.device.choices["cpu"].trigger()
     window.close()
     assert launch().workspace.slot.device == "cpu"
+
+
+def test_the_graph_chosen_from_several_gives_its_facts_also_after_a_move(window, user, tmp_path):
+    folder, shelf = tmp_path / "tiny", window.workspace.encoders
+    onnx_samples.write_tokenizer(folder)
+    full = onnx_samples.write_encoder(folder / "onnx" / "model.onnx")
+    onnx_samples.write_quantised(full, folder / "onnx" / "q.onnx")
+    user.add_encoder(window, folder)
+    window.tabs.setCurrentWidget(window.encoders_tab)
+    form = window.encoders_tab.details.settings
+    box = form.answers["graph"]
+    box.setCurrentIndex(box.findData("onnx/q.onnx"))
+    box.activated.emit(box.currentIndex())
+    chosen, alone = shelf.entries["tiny"], run_to_end(describe(folder / "onnx" / "q.onnx"))
+    assert (chosen.kind, chosen.n_bytes) == (alone.kind, alone.n_bytes)
+    assert "quantised" in chosen.kind
+    assert form.pooling.isVisible()
+    shelf.find_again(chosen, folder.rename(tmp_path / "moved"))
+    user.wait(window)
+    assert (state(window), shelf.entries["tiny"].kind) == ("Ready", chosen.kind)

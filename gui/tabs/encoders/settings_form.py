@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QSizePolicy, QWidget
 
-from engine.encoders.families import FAMILIES
+from engine.encoders.families import FAMILIES, as_chosen
 from engine.encoders.protocol import MAY_2019, Choice, EncoderEntry
 from engine.report.wording import shortened
 from gui.state.workspace import Workspace
@@ -129,7 +129,7 @@ class SettingsForm(QWidget):
             self._answer(choice.key, str(path))
 
     def _answer(self, key: str, value: str) -> None:
-        self._workspace.encoders.change(self._entry.with_option(key, value))
+        self._workspace.encoders.change(as_chosen(self._entry.with_option(key, value)))
 
     def _set(self, name: str, value: Any) -> None:
         self._workspace.encoders.change(replace(self._entry, **{name: value}))
