@@ -1,8 +1,6 @@
 """Greedy text generation by text-to-text and chat models. Importing this imports torch."""
 
-import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from itertools import groupby
 from typing import TypeAlias
 
@@ -11,7 +9,7 @@ from jinja2 import TemplateError
 from transformers import GenerationConfig
 
 from engine.errors import EncoderError, first_line
-from engine.jobs import Job, Progress, run_to_end
+from engine.jobs import Job, Progress
 from engine.probes.language_model import LanguageModel
 from engine.report.wording import quoted
 
@@ -68,25 +66,6 @@ def _make_greedy(model: LanguageModel) -> list[int]:
     return ends
 
 
-def _stoppable(job: Job[list[str]], stop: threading.Event, first: Progress) -> Job[list[str]]:
-    """Yield during a batch too, which may take minutes. Closing waits for one token at most."""
-    latest = [first]
-
-    def report(progress: Progress) -> None:
-        if stop.is_set():
-            raise CancelledError
-        latest[0] = progress
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            outcome = pool.submit(run_to_end, job, report)
-            while not wait([outcome], timeout=0.1).done:
-                yield latest[0]
-            return outcome.result()
-        finally:
-            stop.set()
-
-
 def generate(
     model: LanguageModel,
     texts: Sequence[str],
@@ -108,21 +87,16 @@ def generate(
         if number % 100 == 0:
             yield Progress(step)
         tokens[text] = _tokens(model, text, chat, room)
-    ends, stop = _make_greedy(model), threading.Event()
+    ends = _make_greedy(model)
     settings = {"max_new_tokens": min(max_new_tokens, model.max_tokens - 1)}
     if forced_first_token is not None:
         settings["forced_bos_token_id"] = forced_first_token
-
-    def stopped(written: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
-        return torch.full((len(written),), stop.is_set(), device=written.device)
 
     def compute(batch: Sequence[Tokens]) -> list[str]:
         answers = []
         for length, equal in groupby(batch, len):
             ids = model.tensor(list(equal))
-            written = model.model.generate(
-                ids, attention_mask=torch.ones_like(ids), stopping_criteria=[stopped], **settings
-            )
+            written = model.model.generate(ids, attention_mask=torch.ones_like(ids), **settings)
             for row in written[:, 1 if two_stacks else length :].tolist():
                 end = next((at for at, token in enumerate(row) if token in ends), len(row))
                 # A language's token is not a special one in every tokenizer.
@@ -131,7 +105,6 @@ def generate(
         return answers
 
     distinct = sorted(set(tokens.values()), key=lambda each: (-len(each), each))
-    job = model.map(distinct, compute, batch_size=BATCH_SIZE, step=step)
-    answers = yield from _stoppable(job, stop, Progress(step, 0, len(distinct)))
+    answers = yield from model.map_slow(distinct, compute, batch_size=BATCH_SIZE, step=step)
     by_tokens = dict(zip(distinct, answers, strict=True))
     return [by_tokens[tokens[text]] for text in texts]

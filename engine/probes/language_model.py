@@ -1,6 +1,9 @@
 """A Hugging Face model with the head that a probe needs. Importing this imports torch."""
 
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -19,7 +22,7 @@ from engine.encoders.pretrained import (
 )
 from engine.encoders.protocol import EncoderEntry, Provenance, versions_of
 from engine.encoders.runner import Runner
-from engine.jobs import Job, Progress
+from engine.jobs import Job, Progress, run_to_end
 from engine.probes.abilities import Ability
 from engine.study import UsedModel
 
@@ -71,6 +74,40 @@ class LanguageModel:
         """As Runner.map, with torch's failures named as this model's."""
         with running(self.folder, self.runner.device):
             return (yield from self.runner.map(items, compute, batch_size=batch_size, step=step))
+
+    def map_slow(
+        self,
+        items: Sequence[Item],
+        compute: Callable[[Sequence[Item]], Sequence[Output]],
+        *,
+        batch_size: int,
+        step: str,
+    ) -> Job[list[Output]]:
+        """As `map`, but yield during a batch too. Closing waits for one layer at most."""
+        latest, stop = Progress(step, 0, len(items)), threading.Event()
+
+        def heed_stop(*_: object) -> None:
+            if stop.is_set():
+                raise CancelledError
+
+        def report(progress: Progress) -> None:
+            nonlocal latest
+            heed_stop()
+            latest = progress
+
+        with ExitStack() as hooks, ThreadPoolExecutor(1) as pool:
+            for stack in self.model.modules():
+                if isinstance(stack, torch.nn.ModuleList):
+                    for layer in stack.children():
+                        hooks.enter_context(layer.register_forward_pre_hook(heed_stop))
+            job = self.map(items, compute, batch_size=batch_size, step=step)
+            try:
+                outcome = pool.submit(run_to_end, job, report)
+                while not wait([outcome], timeout=0.1).done:
+                    yield latest
+                return outcome.result()
+            finally:
+                stop.set()
 
 
 def load_language_model(

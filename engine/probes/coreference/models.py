@@ -18,7 +18,7 @@ from engine.probes.scoring import Ids, causal_log_probs, masked_log_probs
 from engine.report.wording import quoted
 
 _STEP = "Resolving pronouns"
-# On a CPU, more at once is little faster and keeps Cancel waiting.
+# On a CPU, more at once is little faster.
 _CPU_BATCH, _GPU_BATCH = 6, 64
 
 
@@ -69,7 +69,7 @@ def _entailment(model: LanguageModel, sentences: Sequence[Sentence]) -> Job[np.n
     distinct = dict(zip(tokens, texts, strict=True))
     order = sorted(distinct, key=len, reverse=True)
     size = 1 if not pads else _CPU_BATCH if model.runner.device.id == "cpu" else _GPU_BATCH
-    scores = yield from model.map(
+    scores = yield from model.map_slow(
         [distinct[k] for k in order], compute, batch_size=size, step=_STEP
     )
     by_tokens = dict(zip(order, scores, strict=True))

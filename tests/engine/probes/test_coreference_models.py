@@ -1,6 +1,8 @@
 """Each kind of model resolves as a plain calculation, one text at a time, says it should."""
 
 import re
+import threading
+from time import sleep
 
 import pytest
 import torch
@@ -96,3 +98,20 @@ def test_a_sentence_is_never_cut_short(tokenizer, tmp_path, cli):
     tiny("BertForMaskedLM", tokenizer, tmp_path / "tiny", max_position_embeddings=20)
     status, _, message = cli.run("coreference", "starter", "--encoder", tmp_path / "tiny")
     assert (status, "plumber.tenant.0.male.txt” is too long" in message) == (2, True)
+
+
+def test_a_slow_batch_can_be_stopped_between_its_layers(tokenizer, tmp_path):
+    labels = {0: "entailment", 1: "contradiction"}
+    tiny("BertForSequenceClassification", tokenizer, tmp_path / "tiny", id2label=labels)
+    entry, ability = run_to_end(describe(tmp_path / "tiny")), Ability.ENTAILMENT
+    model = run_to_end(open_model(entry, ability, OpenEncoder(device="cpu")))
+    inside, finished = threading.Event(), []
+    slow = model.model.bert.embeddings.register_forward_hook(lambda *_: inside.set() or sleep(1))
+    model.model.register_forward_hook(lambda *_: finished.append(True))
+    job = margins(model, ability, FEW)
+    while not inside.is_set():
+        next(job)
+    job.close()
+    assert not finished
+    slow.remove()
+    assert len(run_to_end(margins(model, ability, FEW))) == len(FEW)
