@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
 
+import numpy as np
+
 from engine.association.permutation import Distribution
 from engine.report.blocks import LINE, MUTED, SERIES, TEXT, WIDTH, Picture
 from engine.report.wording import shortened
 
 ROW, AXIS, FONT = 14, 36, 10
 ROWS_A_PICTURE = 56
+_NAME_ROOM = 120
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -22,11 +25,16 @@ def printable(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
 
 
+def _width(text: str, *, bold: bool = False) -> float:
+    """Estimate generously, since the reader's computer chooses the font."""
+    wide = sum(unicodedata.east_asian_width(mark) == "W" for mark in text)
+    return FONT * (wide + (0.6 + 0.05 * bold) * (len(text) - wide))
+
+
 def _text(
     x: float, y: float, text: str, anchor: str = "middle", *, room: float = WIDTH, look: str = ""
 ) -> str:
-    wide = sum(unicodedata.east_asian_width(mark) == "W" for mark in text)
-    needed = FONT * (wide + (0.6 + 0.05 * (look == _BOLD)) * (len(text) - wide))
+    needed = _width(text, bold=look == _BOLD)
     if needed > room:
         text = shortened(text, int(len(text) * room / needed))
     place_it = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
@@ -241,19 +249,33 @@ def scatter_parts(
             _line(x.start, at, x.end, at, LINE, 0.5),
             _text(x.start - 4, at + 3, label, "end", look=_GREY),
         ]
-    taken: list[tuple[float, float, float]] = []
+    spots, names = list[tuple[float, float]](), list[tuple[str, float, float]]()
     for each in dots:
         placed = [(x(a), y(b)) for a, b in each.points]
         if each.joined:
             parts += [_line(*one, *other, SERIES[each.series]) for one, other in pairwise(placed)]
         parts += [_dot(a, b, each.series) for a, b in placed]
-        for (a, b), name in zip(placed, each.names[:300], strict=False):
-            half = 0.3 * FONT * min(len(name), 20)
-            a = min(max(a, left + half), right - half)
-            if all(
-                abs(b - other_b) > FONT or abs(a - other_a) > half + other
-                for other_a, other_b, other in taken
-            ):
-                taken.append((a, b, half))
-                parts.append(_text(a, b - 5, name, room=120))
+        spots += placed
+        names += [(name, *at) for at, name in zip(placed, each.names[:300], strict=False)]
+    return parts + _dot_names(names, spots, (x.start, 13, right, y.start))
+
+
+def _dot_names(
+    names: Sequence[tuple[str, float, float]],
+    dots: Sequence[tuple[float, float]],
+    room: tuple[float, float, float, float],
+) -> list[str]:
+    """Put each name above, below or beside its dot, or nowhere if it would cover something."""
+    parts, radius = [], 3.5
+    taken = np.array([(x - radius, y - radius, x + radius, y + radius) for x, y in dots])
+    for name, x, y in names:
+        width = min(_width(name), _NAME_ROOM)
+        above, beside = radius + 0.5 + FONT / 2, radius + 1.5 + width / 2
+        for a, b in ((x, y - above), (x, y + above), (x + beside, y), (x - beside, y)):
+            box = np.array([a - width / 2, b - FONT / 2, a + width / 2, b + FONT / 2])
+            inside = (box[:2] >= room[:2]).all() and (box[2:] <= room[2:]).all()
+            if inside and not ((box[:2] < taken[:, 2:]) & (box[2:] > taken[:, :2])).all(1).any():
+                taken = np.vstack([taken, box])
+                parts.append(_text(a, b + 0.3 * FONT, name, room=_NAME_ROOM))
+                break
     return parts
