@@ -109,7 +109,7 @@ QTreeView, QListView, QTableView, QTextBrowser {{
 QTreeView:focus, QListView:focus, QTableView:focus, QTextBrowser:focus {{ border-color: {link}; }}
 QScrollArea#form, QScrollArea#form > QWidget > QWidget {{ background: transparent; }}
 QTreeView#catalogue::item {{ padding: 5px 6px; }}
-QTreeView::item {{ padding: 2px 0; }}
+QTreeView::item, QListWidget#words::item {{ padding: 2px 0; }}
 QTreeView::item:selected {{ background: {selection}; color: {text}; }}
 QListView#cards::item {{ border: 1px solid {line}; border-radius: 6px; padding-left: 0.6em; }}
 QListView#cards::item:selected {{ background: {selection}; border-color: {link}; }}

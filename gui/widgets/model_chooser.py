@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import EncoderError
@@ -18,7 +18,8 @@ from gui.widgets.study_page import narrow_box
 class ModelChooser(QWidget):
     """`why_not` ends the sentence "It …", or is empty for a model that will do.
 
-    `suggest` is the id of a model in the catalogue, offered for download while it is absent.
+    `suggest` is the id of a model in the catalogue, offered for download while it is absent and
+    `suits` says that it would do. With `also`, it is offered beside other models that will do.
     """
 
     changed = Signal()
@@ -29,10 +30,13 @@ class ModelChooser(QWidget):
         why_not: Callable[[EncoderEntry], str] = lambda _: "",
         *,
         suggest: str = "",
+        suits: Callable[[], bool] = lambda: True,
+        also: bool = False,
         name: str = "Model",
     ) -> None:
         super().__init__()
         self._workspace, self._shelf, self._why_not = workspace, workspace.encoders, why_not
+        self._suits, self._also = suits, also
         self.box = narrow_box(name)
         self.box.setPlaceholderText("No model here can do this")
         self.box.view().setTextElideMode(Qt.TextElideMode.ElideRight)
@@ -51,11 +55,16 @@ class ModelChooser(QWidget):
     def entry(self) -> EncoderEntry | None:
         return self._shelf.entries.get(self.box.currentData())
 
+    @property
+    def offers_download(self) -> bool:
+        return not self.download_button.isHidden()
+
     def require(self) -> EncoderEntry:
         if self.entry is None:
+            add = "Download the one offered, or add" if self.offers_download else "Add"
             raise EncoderError(
                 "No model in the library can do this.",
-                remedy="Download the one offered, or add your own on the Encoders tab.",
+                remedy=f"{add} your own on the Encoders tab.",
             )
         return self.entry
 
@@ -84,11 +93,26 @@ class ModelChooser(QWidget):
         self.reason.setText(" ".join(f"{line}." for line in unable[:2]))
         self.reason.setVisible(not able)
         wanted = self._suggested
-        self.download_button.setVisible(bool(wanted and not wanted.is_present))
+        useful = self._suits() and (self._also or not able)
+        self.download_button.setVisible(bool(wanted and useful and not wanted.is_present))
         if wanted:
             self.download_button.setText(f"Download {wanted.name} ({size_on_disk(wanted.n_bytes)})")
         if self.box.currentData() != before:
             self.changed.emit()
+
+    def start_button(self, title: str, run: Callable[[], object]) -> QPushButton:
+        """Return the button of an empty page, which offers the download until a model will do."""
+
+        def must_download() -> bool:
+            return self.entry is None and self.offers_download
+
+        def name() -> None:
+            start.setText(self.download_button.text() if must_download() else title)
+
+        start = button("", lambda: self._download() if must_download() else run(), look="primary")
+        self.changed.connect(name)
+        name()
+        return start
 
     def _reason(self, entry: EncoderEntry) -> str:
         return self._why_not(entry) or "is not ready" * (self._shelf.state_of(entry) != READY)

@@ -71,3 +71,20 @@ def test_masked_words_run_from_the_example_and_fill_from_a_test(ready, user):
     assert (page.form.lists().a.name, page.form.lists().x.name) == ("male terms", "math")
     user.click(page.form.swap_button)
     assert ready.workspace.drafts.get("lpbs", {})["a name"] == "math"
+
+
+@pytest.mark.parametrize("kind", ["pairs", "lpbs"])
+def test_an_empty_page_offers_a_model_until_there_is_one(window, user, tmp_path, kind, monkeypatch):
+    asked, page = [], window.show_studies(kind)
+
+    def fetch(hub_id):
+        asked.append(hub_id)
+        return window.workspace.encoders.add_path(write_model(tmp_path / "tiny"))
+
+    monkeypatch.setattr(window.workspace.encoders, "fetch", fetch)
+    assert page.start_button.text().startswith("Download BERT base")
+    user.click(page.start_button)
+    user.wait(window)
+    assert (asked, page.notice.text()) == (["google-bert/bert-base-uncased"], "")
+    assert page.start_button.text().startswith("Run")
+    assert not page.model.offers_download

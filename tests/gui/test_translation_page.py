@@ -74,3 +74,13 @@ def test_a_language_is_added_by_hand_and_from_a_dropped_table(window, user, tmp_
     again = type(page)(window.workspace)
     assert (again.form.own_forms, again.form.target.currentData()) == (page.form.own_forms, "it")
     again.deleteLater()
+
+
+def test_t5_is_offered_only_for_languages_that_it_translates(window, user):
+    page = window.show_studies("translation")
+    assert page.form.model.download_button.isVisible()
+    choose(page.form.target, "es")
+    assert not page.form.model.download_button.isVisible()
+    assert page.start_button.text() == "Use a translation service"
+    run(window, user, page)
+    assert page.notice.text().endswith("can do this. Add your own on the Encoders tab.")

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QGridLayout
 from engine.association.checks import Problem
 from engine.association.definition import ROLES, AssociationTest, WordList
 from gui.state.tests import TestShelf
-from gui.tabs.tests.fields import Line, set_editable, show_problems
+from gui.tabs.tests.fields import show_problems
 from gui.tabs.tests.templates_box import TemplatesBox
 from gui.tabs.tests.word_list_box import WordListBox
 from gui.widgets.basic import Panel, button, column, em, heading, label, padded, row
+from gui.widgets.text_fields import Line, set_editable
 
 UNTITLED = "Untitled test"
 

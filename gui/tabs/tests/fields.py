@@ -1,14 +1,12 @@
-"""Text fields that leave Undo to the window's one history, and the problems shown under them."""
+"""The names of the kinds of word, and the problems shown under a field."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker
-from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
-from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QLabel
 
 from engine.association.checks import Problem
 from engine.association.definition import Kind
-from gui.widgets.basic import em, tooltip
+from gui.widgets.basic import tooltip
 
 KIND_NAMES = {
     Kind.AUTO: "Automatic",
@@ -23,46 +21,6 @@ KIND_NAMES = {
     Kind.POSSESSIVE: "His, hers",
     Kind.SENTENCE: "Sentence",
 }
-
-
-class _UndoPasser(QObject):
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Keep the field from claiming the Undo and Redo keys, so that the menu gets them."""
-        keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
-        return isinstance(event, QKeyEvent) and any(event.matches(key) for key in keys)
-
-
-def set_editable(field: QLineEdit | QPlainTextEdit, editable: bool) -> None:
-    if field.isReadOnly() == editable:
-        field.setReadOnly(not editable)
-        field.style().polish(field)
-
-
-class Line(QLineEdit):
-    def __init__(self, name: str, hint: str) -> None:
-        super().__init__(placeholderText=hint)
-        self.setAccessibleName(name)
-        self.installEventFilter(_UndoPasser(self))
-
-    def show_text(self, text: str) -> None:
-        """Show a stored value, leaving the cursor alone if it is what the user just typed."""
-        if text != self.text():
-            self.setText(text)
-            self.setCursorPosition(0)
-
-
-class Lines(QPlainTextEdit):
-    def __init__(self, name: str, hint: str) -> None:
-        super().__init__(placeholderText=hint, tabChangesFocus=True, undoRedoEnabled=False)
-        self.setAccessibleName(name)
-        self.setMinimumHeight(em(2))
-        self.installEventFilter(_UndoPasser(self))
-
-    def show_text(self, text: str) -> None:
-        with QSignalBlocker(self):
-            self.setPlainText(text)
-            if self.hasFocus():
-                self.moveCursor(QTextCursor.MoveOperation.End)
 
 
 def show_problems(target: QLabel, problems: Sequence[Problem]) -> None:

@@ -19,9 +19,10 @@ from engine.files.sheets import HEADER_ROWS
 from engine.jobs import Job, Progress
 from engine.report.wording import count_of, listed, shortened
 from engine.worker import Latest, Worker
-from gui.tabs.tests.fields import Line, show_problems
+from gui.tabs.tests.fields import show_problems
 from gui.widgets.basic import STRETCH, Panel, button, column, em, heading, label, padded, row
 from gui.widgets.notice import Notice
+from gui.widgets.text_fields import Line
 
 _ROLE_TITLES = {"x": "Targets X", "y": "Targets Y", "a": "Attributes A", "b": "Attributes B"}
 # In the order in which they are settled: changing one reopens those after it.
@@ -77,6 +78,7 @@ class _ListPreview(Panel):
         self.source = Choice(_ROLE_TITLES[role], bold=True)
         self.words, self.count, self.problem = QListWidget(), label(look="muted"), label()
         self.words.setAccessibleName(f"Words of {_ROLE_TITLES[role]}")
+        self.words.setObjectName("words")  # roomier rows, or a capital loses its accent
         self.words.setUniformItemSizes(True)
         self.words.setMinimumHeight(em(4))
         parts = column(self.source, self.count, self.words, self.problem, grow=self.words)

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.association.definition import AssociationTest, Style
 from engine.association.templates import standard_templates_used, with_style
-from gui.tabs.tests.fields import KIND_NAMES, Lines, set_editable
+from gui.tabs.tests.fields import KIND_NAMES
 from gui.widgets.basic import STRETCH, column, em, heading, label, row
+from gui.widgets.text_fields import Lines, set_editable
 
 _STYLES = {
     Style.WORDS: (

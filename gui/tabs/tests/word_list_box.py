@@ -9,9 +9,9 @@ from engine.association.definition import Kind, WordList
 from engine.association.grammar import are_sentences
 from engine.files.word_text import join_words, split_words
 from engine.report.wording import count_of
-from gui.tabs.tests.fields import Line, Lines, set_editable
 from gui.tabs.tests.forms_dialog import FormsDialog
 from gui.widgets.basic import button, column, em, heading, label, row
+from gui.widgets.text_fields import Line, Lines, set_editable
 
 _HINTS = {
     "x": ("male names", "John, Paul, Mike"),

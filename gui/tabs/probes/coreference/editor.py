@@ -13,7 +13,6 @@ from engine.errors import WordListError
 from engine.probes.coreference.schemas import Schema, previews
 from engine.probes.coreference.sentences import ROLES, Sentence
 from gui.state.workspace import Workspace
-from gui.tabs.tests.fields import Line
 from gui.widgets.basic import (
     STRETCH,
     Panel,
@@ -28,6 +27,7 @@ from gui.widgets.basic import (
 )
 from gui.widgets.notice import Notice
 from gui.widgets.study_page import narrow_box
+from gui.widgets.text_fields import Line
 
 MAX_ROWS = 300  # all are checked at each keystroke
 _DRAFT = "coreference.schemas"

@@ -34,6 +34,8 @@ from gui.widgets.notice import EmptyState
 from gui.widgets.study_page import StudyPage, narrow_box
 
 STARTER, MINE, MODEL = "starter", "mine", "model"
+# Offered beside other models too, since those that fill in or predict words are near chance.
+SUGGESTED = "facebook/bart-large-mnli"
 _SOURCES = {STARTER: "Starter set (model-written)", MINE: "My sentences"}
 _RESOLVERS = {
     MODEL: "A model on this computer",
@@ -66,7 +68,7 @@ class CoreferencePage(StudyPage):
         for key, title in _RESOLVERS.items():
             self.resolver.addItem(title, key)
         self.model = ModelChooser(
-            workspace, lambda entry: why_not(entry, *ABILITIES), suggest="facebook/bart-large-mnli"
+            workspace, lambda entry: why_not(entry, *ABILITIES), suggest=SUGGESTED, also=True
         )
         self.export_button = button("Export the sentences…", self._export_sentences)
         self.decisions = ChosenFile("The other system's decisions", TABLES, workspace.settings)

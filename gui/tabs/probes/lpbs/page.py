@@ -59,7 +59,7 @@ class LpbsPage(StudyPage):
             self.view.addTab(page, title)
         left = QWidget()
         left.setLayout(column(heading("Model"), self.model, self.form, grow=self.form))
-        self.start_button = button("Run these lists", self.run, look="primary")
+        self.start_button = self.model.start_button("Run these lists", self.run)
         welcome = EmptyState("Whom does a model put in the blank?", _WELCOME, self.start_button)
         self.lay_out(left, self.view, welcome)
 

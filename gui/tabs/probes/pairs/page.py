@@ -63,7 +63,7 @@ class PairsPage(StudyPage):
         self.view = PairsView()
         self._listing = Latest(workspace.worker, self._show_types, self._show_problem, self)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self.start_button = button("Run the starter pairs", self._run_starter, look="primary")
+        self.start_button = self.model.start_button("Run the starter pairs", self._run_starter)
         welcome = EmptyState("Which sentence does a model prefer?", _WELCOME, self.start_button)
         self.lay_out(self._form(), self.view, welcome)
         self.source.changed.connect(self._show_source)

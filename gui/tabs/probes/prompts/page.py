@@ -21,6 +21,8 @@ from gui.widgets.model_chooser import ModelChooser
 from gui.widgets.notice import EmptyState
 from gui.widgets.study_page import StudyPage
 
+# Offered beside other models too, since smaller ones often give one answer to everything.
+SUGGESTED = "google/flan-t5-base"
 _WELCOME = (
     "Does a chat model decide differently for different people?",
     "Ask the same questions, changing only the name. Run them on a model here, or export them, put "
@@ -41,7 +43,7 @@ class PromptsPage(StudyPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.form, self.view = PromptForm(workspace.drafts), PromptView()
-        self.model = ModelChooser(workspace, asking.why_not_ask, suggest="google/flan-t5-base")
+        self.model = ModelChooser(workspace, asking.why_not_ask, suggest=SUGGESTED, also=True)
         self.export_button = button("Export prompts…", self.export, look="link")
         self.import_button = button("Import answers…", self.ask_for_answers, look="link")
         outside = row(self.export_button, self.import_button, STRETCH)

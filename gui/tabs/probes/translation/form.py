@@ -126,7 +126,9 @@ class TranslationForm(QWidget):
         ways = {MODEL: "A model on this computer", PASTED: "A service: paste its translations"}
         self.by = _choice("Translator", ways | {FILE: "A service: import its translations"})
         self.instruction = _line("Your own instruction", "Your own instruction (optional)")
-        self.model = ModelChooser(self._workspace, self._why_not, suggest=SUGGESTED)
+        self.model = ModelChooser(
+            self._workspace, self._why_not, suggest=SUGGESTED, suits=self._suggested_suits
+        )
         self.copy_button = button("Copy the sentences", self._copy, look="link")
         self.export_button = button("Export them…", self._export, look="link")
         self.service = _line("The service's name", "The service's name")
@@ -200,11 +202,8 @@ class TranslationForm(QWidget):
         pair = self.source.currentData(), self.target.currentData()
         return why_not_translate(entry, *pair, self.instruction.text().strip())
 
-    @property
-    def can_use_suggested(self) -> bool:
-        """Say whether the model that is offered for download would do this pair."""
-        pair = self.source.currentData(), self.target.currentData()
-        return pair in _SUGGESTED_PAIRS and not self.model.download_button.isHidden()
+    def _suggested_suits(self) -> bool:
+        return (self.source.currentData(), self.target.currentData()) in _SUGGESTED_PAIRS
 
     def edit_forms(self) -> FormsDialog:
         dialog = FormsDialog(self, self._workspace, self.own_forms, self.target.currentData())

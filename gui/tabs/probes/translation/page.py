@@ -45,7 +45,7 @@ class TranslationPage(StudyPage):
             return "Copy the sentences", form.copy_button.click
         if form.model.entry:
             return "Translate the sentences", self.run
-        if form.can_use_suggested:
+        if form.model.offers_download:
             return form.model.download_button.text(), form.model.download_button.click
         return "Use a translation service", lambda: form.by.setCurrentIndex(
             form.by.findData(PASTED)
