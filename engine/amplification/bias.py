@@ -103,11 +103,10 @@ def _bands(trained: np.ndarray, by_label: np.ndarray) -> tuple[Band, ...]:
 
 
 def measure_bias(
-    training: Training, counts: np.ndarray, targets: np.ndarray, *, margin: float
+    trained: Shares, counts: np.ndarray, targets: np.ndarray, *, margin: float
 ) -> Bias:
     totals = counts.sum(axis=1, keepdims=True)
     shares, predicted = wilson(counts, totals), totals[:, 0] > 0
-    trained = data_bias(training).shares
     # A training ratio is itself a sample; a chosen target is not.
     from_training = (targets == trained.value).all(axis=1, keepdims=True)
     gap_low, gap_high = np.where(

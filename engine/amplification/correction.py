@@ -85,7 +85,9 @@ class Corrector:
         )
 
     def _bias(self, counts: np.ndarray, options: Options) -> Bias:
-        return measure_bias(self._case.training, counts, self._targets, margin=options.margin)
+        return measure_bias(
+            self._case.data_bias.shares, counts, self._targets, margin=options.margin
+        )
 
     def measure(self, options: Options) -> Job[Correction]:
         yield Progress("Measuring")

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Callable, Iterator
 from importlib.resources import files
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from engine.amplification.case import PREDICTIONS_ONLY, Case
 from engine.amplification.correction import Corrected, Correction, Standing
 from engine.amplification.request import Solver, TargetKind
 from engine.amplification.solvers.solution import Obstacle
-from engine.report.wording import count_of, listed, percent, quoted, signed
+from engine.report.wording import SIGNIFICANCE, count_of, listed, percent, quoted, signed
 
 TARGET_NAMES = {
     TargetKind.TRAINING: "the training ratios",
@@ -59,10 +60,28 @@ def _measured(correction: Correction) -> str:
     labels = count_of(int(bias.predicted.sum()), "label")
     margin = f"γ\u00a0=\u00a0{correction.options.margin:g}"
     if not bias.violations:
-        return f"The model keeps its {labels} within {margin} of {targets}."
+        kept = f"The model keeps its {labels} within {margin} of {targets}."
+        return kept + _within_margin(correction)
     return (
         f"The model skews {bias.violations:,} of {labels} more than {margin} from {targets}, "
         f"{int(bias.beyond_chance.sum()):,} of them by more than chance explains."
+    )
+
+
+def _within_margin(correction: Correction) -> str:
+    """A wide margin must not pass for "no amplification"."""
+    bias = correction.before.bias
+    # Each interval is widened for the number of labels, of which one in forty leans by chance.
+    z = NormalDist().inv_cdf
+    widening = z(SIGNIFICANCE / 2 / bias.predicted.sum()) / z(SIGNIFICANCE / 2)
+    gaps = bias.shares.value - correction.targets
+    differs = (gaps > widening * (gaps - bias.gap_low)).any(axis=1)
+    n_clear = int((differs & bias.predicted & (bias.by_label > 0)).sum())
+    if correction.target_kind is not TargetKind.TRAINING or not n_clear:
+        return ""
+    return (
+        f" Even so, it amplifies the bias of {count_of(n_clear, 'label')} by more than "
+        "chance explains."
     )
 
 
@@ -75,7 +94,11 @@ def _corrected(correction: Correction, after: Corrected) -> str:
         )
     left = after.bias.violations
     if not after.changed:
-        return "No correction was found that helps." if left else "There is nothing to correct."
+        if left:
+            return "No correction was found that helps."
+        if _within_margin(correction):
+            return "A smaller γ would correct that."
+        return "There is nothing to correct."
     outcome = f"leaves {left:,} beyond the margin" if left else "brings all within the margin"
     text = f"Changing {count_of(after.changed, 'prediction')} {outcome}"
     if (old := correction.before.quality) and after.quality:

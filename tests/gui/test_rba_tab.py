@@ -162,5 +162,5 @@ def test_training_alone_then_predictions_without_scores(window, tab, user, tmp_p
 def test_no_violations_does_not_read_as_fair(window, tab, user, data):
     tab.take_paths(sorted((data / "bios").iterdir()))
     user.wait(window)
-    assert "nothing to correct" in tab.board.widget.sentence.text()
+    assert "Even so, it amplifies the bias of 2 labels" in tab.board.widget.sentence.text()
     assert "50% of true “nurse” items for “man” but 99%" in tab.board.widget.fairness.text()

@@ -24,7 +24,7 @@ def training(*counts):
 
 def bias_of(trained, *counts, margin=0.05, targets=None):
     targets = trained.shares if targets is None else targets
-    return measure_bias(trained, np.array(counts), targets, margin=margin)
+    return measure_bias(data_bias(trained).shares, np.array(counts), targets, margin=margin)
 
 
 def labelled(text, **more):
