@@ -20,6 +20,7 @@ _HEADING = re.compile(
     r"|\w+[ _](words?|terms?)"
 )
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?%?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?( ?[:=] ?\d*)?", re.IGNORECASE)
 _MOST_TITLE_ROWS = 5
 _Rows = dict[str, list[str]]  # by the place that a message names
 
@@ -100,13 +101,26 @@ def _header_row(rows: dict[int, dict[int, str]], columns: set[int]) -> int:
     return next((n for n in full if any(map(_is_heading, rows[n].values()))), full[0])
 
 
+def _without_total(rows: dict[int, dict[int, str]]) -> dict[int, dict[int, str]]:
+    """Drop a last row of totals. A plain "total" right below the other words is one of them."""
+    *above, last = rows
+    first, *others = rows[last].values()
+    if not (above and _TOTAL.fullmatch(first) and all(map(_NUMBER.fullmatch, others))):
+        return rows
+    is_word = first == "total" and last == above[-1] + 1
+    if is_word and len(rows[last]) == len(rows[above[-1]]):
+        return rows
+    return {number: rows[number] for number in above}
+
+
 def _rows(path: Path) -> Job[_Rows]:
     if _is_json(path):
         return _json_rows(path)
     grid, *others = yield from read_grids(path)
     if grid.excess or others:
         raise FileError(f"{path} has {grid.excess or 'several sheets, and only one can be read'}.")
-    rows, columns = grid.rows, _word_columns(list(grid.rows.values()))
+    rows = _without_total(grid.rows)
+    columns = _word_columns(list(rows.values()))
     first = _header_row(rows, columns)
     top = rows[first]
     beside_numbers = bool(top.keys() - columns) and not any(map(_NUMBER.fullmatch, top.values()))

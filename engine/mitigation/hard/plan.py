@@ -17,6 +17,7 @@ MAX_GROUPS, MAX_SETS, MAX_WORDS = 10, 2_000, 25_000
 FEW_SETS = 4
 # With a smaller cosine, a set's words differ mostly in something else, which equalising erases.
 _LEAST_ALIGNMENT = 0.15
+_GROUP_NAMES = {"female", "male", "females", "males", "feminine", "masculine", "f", "m"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,18 @@ def require_usable(lists: Lists) -> None:
 
 def _named(sets: Sequence[Sequence[str]]) -> str:
     return quoted([", ".join(members) for members in sets], most=10)
+
+
+def _header_doubts(sets: Sets, what: str) -> Iterator[str]:
+    """A header cannot simply be dropped: "female, male" is also one of the published pairs."""
+    if len(sets) < 2:
+        return
+    stands_out = all(word[0].isupper() for word in sets[0]) and all(map(str.islower, sets[1]))
+    if stands_out or _GROUP_NAMES.issuperset(map(str.lower, sets[0])):
+        yield (
+            f"The first line of the {what}, {_named(sets[:1])}, was read as a set. If it is a "
+            "header, delete it and run again."
+        )
 
 
 def _known_sets(sets: Sets, found: Found, what: str, notes: list[str]) -> Sets:
@@ -161,7 +174,8 @@ def make_plan(space: Space, lists: Lists, n_components: int | None) -> Job[Plan]
     """By default one direction fewer is removed than there are groups."""
     others = [*lists.equalise, lists.keep] if space.table else []
     found = yield from space.find(words_of([*lists.definitional, *others]))
-    notes = list[str]()
+    notes = list(_header_doubts(lists.definitional, "definitional sets"))
+    notes += _header_doubts(lists.equalise if space.table else (), "sets to equalise")
     if not (sets := _known_sets(lists.definitional, found, "definitional sets", notes)):
         raise WordListError(
             f"No definitional set can be used with {space.entry.name}. {' '.join(notes)}",

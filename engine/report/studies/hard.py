@@ -31,7 +31,8 @@ REFERENCES = (
 )
 ANALOGIES = (
     "Asked of the words that leant most. The three words of a question may not be its answer, so "
-    "some other word is always named, even by a fair model."
+    "some other word is always named, even by a fair model. Afterwards only kept words have a "
+    "group, so they are often the answer."
 )
 CHECKS = (
     "Built-in tests, run on both encoders, with 95% intervals. WEFAT's r is how closely "

@@ -222,3 +222,24 @@ def test_words_in_every_layout(tmp_path):
         book.active.append(cells)
     book.save(tmp_path / "words.xlsx")
     assert {run_to_end(read_words(path)) for path in tmp_path.iterdir()} == {("nun", "null")}
+
+
+@pytest.mark.parametrize("end", ["Total,2", "Total", "\ntotal", "Total: 2", "total,2"])
+def test_a_row_of_totals_is_no_word(tmp_path, end):
+    (path := tmp_path / "list.csv").write_text(f"nun\nmonk\n{end}\n")
+    assert run_to_end(read_words(path)) == ("nun", "monk")
+    path.write_text(f"she,he\nmum,dad\n{end.capitalize()}\n")
+    assert run_to_end(read_sets(path)) == PAIRS[:2]
+
+
+def test_total_can_be_a_word(tmp_path):
+    (path := tmp_path / "list.csv").write_text("nun,1\ntotal,2\n")
+    assert run_to_end(read_words(path)) == ("nun", "total")
+
+
+@pytest.mark.parametrize("first", [("female", "male"), ("Young", "Old"), PAIRS[0]])
+def test_a_first_set_that_could_be_a_header_is_named(source, tmp_path, first):
+    lists = replace(LISTS, definitional=(first, *LISTS.definitional[1:]))
+    request = Request(run_to_end(describe(source)), lists)
+    study = run_to_end(debias(request, tmp_path / "new.bin", OpenEncoder()))
+    assert ("If it is a header" in " ".join(study.warnings)) == (first != PAIRS[0])
