@@ -5,7 +5,7 @@ from engine.jobs import run_to_end
 from tests.gui.filled import read_csv
 
 
-def test_the_sample_trains_under_a_live_curve_and_can_be_cancelled(window, user, qtbot):
+def test_the_sample_trains_under_a_live_curve_and_can_be_cancelled(window, user, qtbot, tmp_path):
     page = window.show_studies("fine_tuning")
     user.click(page.sample_button)
     qtbot.waitUntil(page.cancel_button.isVisible, timeout=60_000)
@@ -29,6 +29,10 @@ def test_the_sample_trains_under_a_live_curve_and_can_be_cancelled(window, user,
     ]
     assert page.study.pairs == (("he", "she"),)
     assert page.sentence.text().startswith("On simulated data")
+    (own := tmp_path / "own.csv").write_text("text,label\nyou fool,rude\nhello,not rude\n")
+    page.take_paths([own])
+    user.wait(window)
+    assert (page.form.request().source, page.form.request().remedies) == (None, ["swap"])
 
 
 def test_texts_go_out_and_their_scores_come_back(window, user, tmp_path, monkeypatch):

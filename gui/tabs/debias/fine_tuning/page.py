@@ -10,7 +10,7 @@ from engine.files import rows_export, weights_export
 from engine.files.data_tables import Outline, outline_of
 from engine.jobs import Job
 from engine.mitigation.fine_tuning.own import export_texts, measure_classifier
-from engine.mitigation.fine_tuning.sample import write_samples
+from engine.mitigation.fine_tuning.sample import NAME, SOURCE_NAME, write_samples
 from engine.mitigation.fine_tuning.study import (
     FINE_TUNE,
     FineTuningStudy,
@@ -51,6 +51,7 @@ class FineTuningPage(TrainingPage):
         super().__init__(workspace)
         self.form, self.view = FineTuningForm(self), FineTuningView()
         self.form.texts_button.clicked.connect(self._export_texts)
+        self.form.table.file.changed.connect(self._drop_simulated_source)
         self.sample_button = button("Try simulated comments", self._try_sample, look="primary")
         self.predictions_button = button("Export predictions…", self._export_rows, look="link")
         self.model_button = button("Export the models…", self._export_models, look="link")
@@ -100,6 +101,14 @@ class FineTuningPage(TrainingPage):
         self.form.templates.clear()
         self._place(outlines)
         self.run()
+
+    def _drop_simulated_source(self) -> None:
+        """The sample's source must not stay behind to train a real table's classifier."""
+        form, samples = self.form, self.workspace.home / "samples"
+        simulated = form.source.file.path == samples / SOURCE_NAME
+        if simulated and form.table.file.path != samples / NAME:
+            form.source.clear()
+            form.remedies[FINE_TUNE].setChecked(False)
 
     def _export_texts(self) -> None:
         try:
