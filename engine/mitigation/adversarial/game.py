@@ -166,7 +166,8 @@ class Game:
     penalty: float
     basis: torch.Tensor
 
-    def play(self, alpha: float) -> Job[tuple[np.ndarray, Curve]]:
+    def play(self, alpha: float, place: int, n_games: int) -> Job[tuple[np.ndarray, Curve]]:
+        """Progress counts over all the games, so that the time left is that of the whole run."""
         rows, weights = self.rows, self.plain
         adversary = Adversary(rows, self.goal, self.n_groups)
         known = rows.groups.cpu().numpy(), rows.labels.cpu().numpy()
@@ -178,8 +179,9 @@ class Game:
             errors.append(100 - 100 * float(accuracy(counts)))
             gaps.append(100 * float(gap(counts, self.goal)))
             series = {"Errors": tuple(errors), "Gap": tuple(gaps)}
-            curve = Curve("Step", "Per cent, on the training rows", series)
-            yield Progress(f"Training with α = {alpha:g}", number, N_STEPS, curve=curve)
+            curve = Curve(f"Step, with α = {alpha:g}", "Per cent, on the training rows", series)
+            done, total = place * N_STEPS + number, n_games * N_STEPS
+            yield Progress("Training against the adversary", done, total, curve=curve)
             own = _slope(rows, weights, logits, self.penalty) @ self.basis
             step = update(own, adversary.slope(logits) @ rows.features @ self.basis, alpha)
             shrink = max(1.0, _finite(float(step.norm())) / LONGEST_STEP)

@@ -88,9 +88,10 @@ def _train(
     )
     game = yield from set_up(rows, check, request.goal, len(found.group_names))
     weights: dict[float | None, np.ndarray] = {None: game.plain.cpu().numpy()}
-    weights[request.alpha], curve = yield from game.play(request.alpha)
-    for alpha in sorted(set(alphas) - {request.alpha}):
-        weights[alpha], _ = yield from game.play(alpha)
+    others = sorted(set(alphas) - {request.alpha})
+    weights[request.alpha], curve = yield from game.play(request.alpha, 0, 1 + len(others))
+    for place, alpha in enumerate(others, 1):
+        weights[alpha], _ = yield from game.play(alpha, place, 1 + len(others))
     return weights, curve, game.penalty
 
 

@@ -47,7 +47,9 @@ def headline(study: AdversarialStudy) -> Headline:
     if gap.difference.high < 0 or gap.difference.low > 0:
         verdict = f"The gap clearly {'narrowed' if gap.difference.high < 0 else 'widened'}"
     ends = f"gap {_points(gap.difference)}, accuracy {_points(right.difference)}"
-    return Headline(finding, f"{verdict} (95% intervals: {ends}).", ALLOCATION)
+    return Headline(
+        finding, f"{verdict} (95% intervals of the change, in points: {ends}).", ALLOCATION
+    )
 
 
 def settings_sentence(study: AdversarialStudy) -> str:

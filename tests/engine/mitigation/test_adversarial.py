@@ -7,11 +7,14 @@ import torch
 from safetensors import safe_open
 from sklearn.linear_model import LogisticRegression
 
+from engine.encoders.families import OpenEncoder
 from engine.errors import AuditError
 from engine.jobs import run_to_end
 from engine.mitigation.adversarial import game
 from engine.mitigation.adversarial.fairness import Goal
+from engine.mitigation.adversarial.inputs import Request
 from engine.mitigation.adversarial.sample import write_sample
+from engine.mitigation.adversarial.study import debias_adversarially
 from tests.samples import LISTS
 
 
@@ -170,3 +173,9 @@ def test_bad_input_is_named(cli, loans, change, cause):
 def test_a_model_that_learns_nothing_is_not_praised(cli, loans):
     rewrite(loans, lambda n, row: row.update(label="yes" if n % 4 == 0 else "no"))
     assert "deciding nothing" in cli.json(*train(loans))["warnings"][0]
+
+
+def test_progress_runs_once_from_start_to_end_over_all_strengths(loans):
+    job = debias_adversarially(Request(loans, "label", "group", "yes"), OpenEncoder(), alphas=[1])
+    steps = [(each.done, each.total) for each in job if each.curve]
+    assert steps == [(done, 2 * game.N_STEPS) for done in range(2 * game.N_STEPS)]
