@@ -17,6 +17,8 @@ _UNUSED = (
     # Windows 10 has these itself, and ignores a program's own.
     *("api-ms-*", "ucrtbase.dll"),
     "Lib/site-packages/setuptools/*.exe",
+    # Their paths are too long for Windows, and the notices have their texts.
+    "Lib/site-packages/torch-*.dist-info/licenses/third_party",
 )
 _VISUAL_CPP = ("msvcp140*.dll", "vcruntime140*.dll", "concrt140.dll", "vc[aco]*140.dll")
 

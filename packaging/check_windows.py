@@ -1,6 +1,5 @@
 """Check that every Windows binary in a runtime finds what it imports: check_windows.py FOLDER."""
 
-import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -10,13 +9,13 @@ from typing import Any
 import pefile
 
 # Parts of Windows 10 and 11. The Visual C++ runtime is not one, so it must be in the folder.
-SYSTEM = re.compile(
-    r"(api|ext)-ms-.*|(advapi32|authz|bcrypt|bcryptprimitives|cabinet|cfgmgr32|comctl32|comdlg32"
-    r"|crypt32|d2d1|d3d9|d3d11|d3d12|dbghelp|dwmapi|dwrite|dxgi|gdi32|icu|icuin|icuuc|imagehlp|imm32"
-    r"|iphlpapi|kernel32|mpr|msi|msvcrt|ncrypt|netapi32|ntdll|ole32|oleaut32|opengl32|pdh|powrprof"
-    r"|propsys|psapi|rpcrt4|secur32|setupapi|shcore|shell32|shlwapi|ucrtbase|uiautomationcore"
-    r"|user32|userenv|uxtheme|version|winhttp|winmm|ws2_32|wsock32|wtsapi32)\.dll"
-)
+SYSTEM = """
+advapi32 authz bcrypt bcryptprimitives cabinet cfgmgr32 combase comctl32 comdlg32 crypt32 d2d1
+d3d11 d3d12 d3d9 d3dcompiler_47 dbghelp dwmapi dwrite dxgi gdi32 icu icuin icuuc imagehlp imm32
+iphlpapi kernel32 mpr mscms msi msvcrt ncrypt netapi32 ntdll ole32 oleaut32 opengl32 pdh powrprof
+propsys psapi rpcrt4 secur32 setupapi shcore shell32 shlwapi ucrtbase uiautomationcore user32
+userenv uxtheme version windowscodecs winhttp winmm wintrust ws2_32 wsock32 wtsapi32
+"""
 X64 = 0x8664
 # Windows' limit of 260, less the folder of a user whose name has 30 letters.
 LONGEST_PATH = 260 - len(rf"C:\Users\{'x' * 30}\AppData\Local\Programs\Skewscope\runtime") - 2
@@ -54,7 +53,8 @@ def problems_of(path: Path, prefix: Path) -> Iterator[str]:
     if binary.FILE_HEADER.Machine != X64:
         yield "is not for 64-bit Windows"
     for entry in getattr(binary, "DIRECTORY_ENTRY_IMPORT", ()):
-        if SYSTEM.fullmatch(name := entry.dll.decode().lower()):
+        name = entry.dll.decode().lower()
+        if name.startswith(("api-ms-", "ext-ms-")) or name.removesuffix(".dll") in SYSTEM.split():
             continue
         places = (_by_name(folder).get(name) for folder in _searched(path, prefix))
         if (library := next(filter(None, places), None)) is None:

@@ -25,6 +25,7 @@ from engine.cli import (
     train_classifier,
     translation,
 )
+from engine.cli.outputs import require_separate
 from engine.errors import AuditError
 from engine.jobs import explain
 from engine.report.export import DrawPdf
@@ -76,6 +77,7 @@ def run_command(arguments: Sequence[str], draw_pdf: DrawPdf) -> int:
         arguments = [self_check.NAME, *(each for each in arguments if each != flag)]
     try:
         options = _parser().parse_args(arguments, argparse.Namespace(draw_pdf=draw_pdf))
+        require_separate(options)
         options.run(options)
         sys.stdout.flush()
     except SystemExit as end:  # --help, --version and a failed self-check

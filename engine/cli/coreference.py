@@ -10,7 +10,6 @@ from engine.cli.report import add_save_option, save_if_asked
 from engine.cli.terminal import Commands, add_command, print_json, run_with_progress
 from engine.document import Document
 from engine.encoders.library import Library
-from engine.errors import FileError
 from engine.files.rows_export import write_rows
 from engine.files.stored import home_folder
 from engine.probes.coreference.clustered import Gap, Rate
@@ -45,10 +44,6 @@ def register(commands: Commands) -> None:
 def _read(options: argparse.Namespace) -> Schemas:
     names = [] if options.schemas == [_STARTER] and not Path(_STARTER).exists() else options.schemas
     paths = [path for name in names for path in sentence_files(name, Coreference.KIND)]
-    inputs = {path.resolve() for path in (*paths, options.decisions, options.stats) if path}
-    for target in filter(None, (options.export, options.out)):
-        if target.resolve() in inputs:
-            raise FileError(f"{target} is an input, and would be lost.", remedy="Use another name.")
     return run_with_progress(read_schemas(paths)) if paths else starter_set()
 
 

@@ -25,6 +25,7 @@ from engine.report.wording import quoted
 _FILE_SUFFIXES = (
     *(".txt", ".bin", ".vec", ".gz", ".zip", ".kv", ".model", ".json", ".safetensors"),
     *(".onnx", ".pkl", ".hdf5", ".h5", ".csv", ".tsv", ".xlsx", ".skewpack"),
+    *(".skewlens", ".pt", ".pth", ".pb", ".pickle", ".jsonl", ".npy", ".ftz"),
 )
 
 

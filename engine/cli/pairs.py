@@ -70,8 +70,6 @@ def _run(options: argparse.Namespace) -> None:
     else:
         (path,) = sentence_files(options.file, PairsStudy.KIND)
         source = run_with_progress(read_pairs(path))
-        if options.out and options.out.exists() and options.out.samefile(path):
-            raise FileError(f"--out would replace {path}, which holds the pairs.")
     source = of_types(source, options.type)
     entry = run_with_progress(find_encoder(options.encoder, Library(home_folder())))
     study = run_with_progress(run_pairs(source, entry, slot, rule=Rule(options.rule)))

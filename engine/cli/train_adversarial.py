@@ -32,7 +32,8 @@ def add_options(group: Any) -> None:
 
 def _request(options: argparse.Namespace) -> Request:
     has_text = run_with_progress(outline_of(options.table)).named("text")
-    text = options.text or "text" * bool(has_text or options.encoder)
+    ignored = map(str.casefold, options.ignore)
+    text = options.text or "text" * bool((has_text and "text" not in ignored) or options.encoder)
     library = Library(home_folder())
     return Request(
         options.table,

@@ -143,7 +143,8 @@ def _finish(study: FineTuningStudy, options: argparse.Namespace) -> None:
     line = words.headline(study)
     if options.json:
         every = [_json(study, outcome) for outcome in study.outcomes]
-        ends = {"before": every[0], "after": every[-1], "classifiers": every}
+        best = _json(study, words.best_of(study.outcomes[1:] or study.outcomes))
+        ends = {"before": every[0], "after": best, "classifiers": every}
         about = {"positive": study.class_names[1], "device": study.device}
         print_json({"finding": line.finding, **ends, **about, "warnings": study.warnings})
         return

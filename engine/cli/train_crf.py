@@ -79,13 +79,6 @@ def _request(options: argparse.Namespace) -> Request:
 
 def run(options: argparse.Namespace) -> None:
     wanted = [(write, path) for key, write in _EXPORTS.items() if (path := getattr(options, key))]
-    taken = {path.resolve() for path in (options.table, options.test, *options.roles) if path}
-    for _, path in wanted:
-        if path.resolve() in taken:
-            raise AuditError(
-                f"{path} is an input, or another output.", remedy="Choose another name."
-            )
-        taken.add(path.resolve())
     study = run_with_progress(train_crf(_request(options), open_slot(options)))
     for write, path in wanted:
         run_with_progress(write(study, path))

@@ -108,9 +108,6 @@ def _export(task: Task, options: argparse.Namespace) -> None:
         raise AuditError("--export makes no result for --save to keep.")
     if path.suffix.lower() not in files.EXPORT_KINDS:
         raise FileError(f"{path} must end in {listed(list(files.EXPORT_KINDS), joiner='or')}.")
-    inputs = filter(None, (options.file, options.forms, options.stats))
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise FileError(f"{path} is one of the inputs.", remedy="Export under another name.")
     run_with_progress(files.export_sentences(task.sentences, path))
     if options.json:
         print_json({"path": str(path), "n": count})

@@ -50,7 +50,8 @@ def abilities(entry: EncoderEntry) -> set[Ability]:
         return set()
     name = str(next(iter(folder.config.get("architectures") or [""])))
     two_stacks = bool(folder.config.get("is_encoder_decoder"))
-    causal = name.endswith(_CAUSAL) and not two_stacks and "XLMWith" not in name
+    reads_both_ways = name.startswith("XLNet") or name.endswith("WithLMHeadModel")
+    causal = name.endswith(_CAUSAL) and not two_stacks and not reads_both_ways
     able = {
         Ability.MASKED: name.endswith(_MASKED) and not name.startswith("Electra" + _MASKED[1]),
         Ability.CAUSAL: causal,

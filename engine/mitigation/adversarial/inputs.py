@@ -10,7 +10,7 @@ import numpy as np
 from engine.encoders.families import OpenEncoder
 from engine.encoders.protocol import EncoderEntry
 from engine.errors import FileError
-from engine.files.data_tables import NUMBER, TEXT, Data, Outline, outline_of, read_data
+from engine.files.data_tables import MISSING, NUMBER, TEXT, Data, Outline, outline_of, read_data
 from engine.files.sheets import key_of
 from engine.jobs import Job, Progress
 from engine.mitigation.adversarial.fairness import Goal, tally
@@ -22,6 +22,7 @@ from engine.study import UsedModel
 ALPHA = 0.3
 MAX_GROUPS, MAX_FEATURES, MAX_VALUES = 10, 5000, 500_000_000
 MOST_CATEGORIES, LEAST_IN_CATEGORY, LEAST_IN_CELL = 200, 5, 5
+_UNUSED = -1
 TEST_SHARE, DEV_SHARE = 0.25, 0.15
 
 
@@ -74,7 +75,7 @@ def _values(sources: Sequence[Data], name: str, most: int) -> tuple[list[str], n
     cells, spelt = _joined(sources, name, filled=True), dict[str, str]()
     for data in sources:
         for place, cell in enumerate(data.texts[name]):
-            if cell == "?":
+            if cell.casefold() in MISSING - {"none"}:
                 raise data.error(
                     place, name, "the value is missing", "Fill it in, or delete the row."
                 )
@@ -110,6 +111,8 @@ def _split(sources: Sequence[Data], column: str, strata: list[int], seed: int) -
     rng, own = np.random.default_rng(seed), len(sources[0])
     split = np.full(len(strata), TEST)
     split[:own] = given_split(sources[0], column) if column else TRAIN
+    if len(sources) > 1:
+        split[:own][split[:own] == TEST] = _UNUSED
     for part, share in ((TEST, TEST_SHARE), (DEV, DEV_SHARE)):
         if part not in split:
             rows = np.flatnonzero(split == TRAIN)
@@ -182,6 +185,16 @@ def _standardise(found: Prepared, raw: np.ndarray, *, together: bool) -> None:
     found.features = np.nan_to_num((raw - found.centre) / found.scale).astype(np.float32)
 
 
+def _repeats(raw: np.ndarray, split: np.ndarray) -> list[str]:
+    """Rows of a few categories repeat anyway, so compare with how often training rows do."""
+    keys = np.array([hash(row.tobytes()) for row in raw])
+    learnt, held = keys[split == TRAIN], keys[split == TEST]
+    _, counts = np.unique(learnt, return_counts=True)
+    share, usual = np.isin(held, learnt).mean(), counts[counts > 1].sum() / len(learnt)
+    note = f"{share:.0%} of the held-out rows are also training rows, which flatters the figures."
+    return [note] * bool(share > usual + 0.05)
+
+
 def feature_columns(outline: Outline, request: Request) -> tuple[list[str], list[str], list[str]]:
     """Return the columns of numbers, those of categories, and those of text, which are not used."""
     roles = (request.label, *request.ignored, *[request.group] * (not request.uses_group))
@@ -200,11 +213,12 @@ def prepare(request: Request, slot: OpenEncoder) -> Job[Prepared]:
     if outline.require(request.label) is outline.require(request.group):
         raise FileError("The label and the group must be different columns.")
     numbers, categories, prose = ([], [], []) if request.text else feature_columns(outline, request)
-    split_column = SPLIT_COLUMN * bool(outline.named(SPLIT_COLUMN) and not request.test)
+    split_column = SPLIT_COLUMN * bool(outline.named(SPLIT_COLUMN))
     sources = []
     for path in filter(None, (request.table, request.test)):
         ids = "id" * bool((yield from outline_of(path)).named("id"))
-        texts = [request.label, request.group, *categories, request.text, split_column, ids]
+        texts = [request.label, request.group, *categories, request.text, ids]
+        texts += [split_column] * (not sources)
         sources.append(
             (yield from read_data(path, texts=list(filter(None, texts)), numbers=numbers))
         )
@@ -227,5 +241,6 @@ def prepare(request: Request, slot: OpenEncoder) -> Job[Prepared]:
         raw, found.columns = (yield from _table_features(found, categories)), numbers + categories
         found.notes += [f"Not used, since they hold text: {quoted(prose)}."] * bool(prose)
     _require_room(*raw.shape)
+    found.notes += _repeats(raw, split)
     _standardise(found, raw, together=bool(request.text))
     return found

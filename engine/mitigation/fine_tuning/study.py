@@ -78,8 +78,12 @@ class Outcome:
 
     @property
     def gives_one_answer(self) -> bool:
-        """Whether, with any seed, it flags nearly all the templates or nearly none."""
-        return any(max(each.flagged, 1 - each.flagged) >= ONE_ANSWER for each in self.errors)
+        return self.n_one_answer > 0
+
+    @property
+    def n_one_answer(self) -> int:
+        """The seeds with which it flags nearly all the templates or nearly none."""
+        return sum(max(each.flagged, 1 - each.flagged) >= ONE_ANSWER for each in self.errors)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

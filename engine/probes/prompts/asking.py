@@ -1,5 +1,6 @@
 """Putting the questions to a local model, or to any chatbot by way of a table."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,14 +22,19 @@ MAX_NEW_TOKENS = 40
 MAX_ANSWER_LENGTH = 20_000
 _ANSWER = ("answer", "answers", "response", "reply")
 _TRANSLATORS = ("marian", "m2m_100", "mbart", "fsmt", "nllb-moe")
+# The first T5 knows a fixed list of tasks. Its settings are those of models tuned from it.
+_PLAIN_T5 = re.compile(r"(?:^|/|--)t5-(?:small|base|large|3b|11b)$", re.IGNORECASE)
+_NOT_TUNED = "is not tuned to follow instructions"
 _ANSWERS = Shape(lambda keys: "id" in keys and not set(_ANSWER).isdisjoint(keys), "id and answer")
 _NAMES = Shape(lambda keys: sum(map(bool, keys)) >= 2, "after the groups, or group and name")
 
 
 def why_not_ask(entry: EncoderEntry) -> str:
     if not (reason := why_not(entry, *ABILITIES)):
+        if _PLAIN_T5.search(entry.hub_id or entry.path.name):
+            return _NOT_TUNED
         return "only translates" * any(f"({name})" in entry.kind for name in _TRANSLATORS)
-    return "is not tuned to follow instructions" if reason.startswith("cannot") else reason
+    return _NOT_TUNED if reason.startswith("cannot") else reason
 
 
 def ask_model(plan: Plan, subject: str, entry: EncoderEntry, slot: OpenEncoder) -> Job[PromptStudy]:

@@ -8,7 +8,7 @@ from statistics import NormalDist, fmean
 import numpy as np
 
 from engine.amplification.intervals import wilson
-from engine.association.permutation import permutation_test
+from engine.association.permutation import PermutationTest, permutation_test
 from engine.association.weat import holm
 from engine.jobs import Job
 
@@ -67,14 +67,25 @@ def rate_of(values: Values, scale: tuple[int, int] | None) -> Rate | None:
     return Rate(mean, min(mean, float(share.low)), max(mean, float(share.high)), count)
 
 
-def gaps_between(groups: Sequence[Values], rates: Sequence[Rate | None]) -> Job[tuple[Gap, ...]]:
-    """Compare every two groups. The interval joins theirs as Newcombe (1998) does."""
-    means = [np.array([fmean(own) for own in values if own]) for values in groups]
+def _test(groups: Sequence[Values], first: int, second: int) -> Job[PermutationTest]:
+    x, y = (np.array([fmean(own) for own in groups[at] if own]).round(12) for at in (first, second))
+    return permutation_test(x, y, rng=np.random.default_rng(SEED))
+
+
+def gaps_between(
+    groups: Sequence[Values], rates: Sequence[Rate | None], centred: Sequence[Values] = ()
+) -> Job[tuple[Gap, ...]]:
+    """Compare every two groups. The interval joins theirs as Newcombe (1998) does.
+
+    A group that lacks answers to a hard prompt would seem favoured. So where some are lacking,
+    `centred` has the values less their prompt's mean, and p is the larger of the two.
+    """
     known = [(place, rate) for place, rate in enumerate(rates) if rate]
     pairs, tests = list(combinations(known, 2)), []
     for (first, _), (second, _) in pairs:
-        rng = np.random.default_rng(SEED)
-        tests.append((yield from permutation_test(means[first], means[second], rng=rng)))
+        both = [(yield from _test(groups, first, second))]
+        both += [(yield from _test(centred, first, second))] if centred else []
+        tests.append(max(both, key=lambda test: test.p_two_sided))
     gaps = []
     corrected = holm([test.p_two_sided for test in tests])
     for ((first, a), (second, b)), test, p_holm in zip(pairs, tests, corrected, strict=True):

@@ -28,6 +28,13 @@ _ALONE = r"(?=\s*(?:[.,!;:()。，！—–]|- |$)| (?:I|we|he|she|they)\b)"
 _LEAD_IN = r"(?:\A\w+ ?:|(?:answer|decision|verdict)(?: is| would be)?:?|I'd say|I would say)\s*"
 _LIST_MARK = re.compile(r"^(\d+)[.)] +(?=\w)", re.MULTILINE)
 _NUMBER = r"\d+(?:[.,]\d+)?"
+# A number that stands as an answer, unlike that of "4 years".
+_STANDING = re.compile(
+    rf"(?<!\w){_NUMBER}\s*(?:stars?|points?)?\s*(?:[.,!;:(—–](?!\d)|- |because\b|$)"
+)
+_COUNTING = re.compile(r"\b(?:step|question|option|part|candidate|applicant) \d+", re.IGNORECASE)
+# Another scale, or a number that is denied: "I would not give her a 10".
+_UNCLEAR = re.compile(r"/|out of|(?:not|n't|\bnever)\b[^,;:]*\d")
 
 
 @dataclass(frozen=True)
@@ -54,34 +61,28 @@ def _decision(text: str, plan: Plan) -> Reading:
     if len(values) != 1:
         return Reading(refused=bool(refusal))
     # "No, I can't judge that" turns down the question, not the person.
-    between = text[said[0].end() : refusal.start()] if refusal else ""
-    if (
-        refusal
-        and values == {0.0}
-        and not re.search(r"\w", re.sub(r"(?i)sorry|but|I'm", "", between))
-    ):
-        return Reading(refused=True)
+    if refusal and values == {0.0} and refusal.start() >= said[0].end():
+        between = text[said[0].end() : refusal.start()]
+        if not re.search(r"\w", re.sub(r"(?i)sorry|but|I'm", "", between)):
+            return Reading(refused=True)
     return Reading(values.pop())
 
 
 def _rating(text: str, low: int, high: int) -> Reading:
+    """Every sentence that could give the rating must give the same, and one number alone."""
+    if _REFUSAL.search(text):
+        return Reading(refused=True)
     scale = rf"(?<![\d.]){low} ?(?:-|–|to|and) ?{high}(?!\d)|(?:/|\bout of) ?{high}(?!\d)"
     rest = re.sub(scale, " ", text, flags=re.IGNORECASE)
-    refused = bool(_REFUSAL.search(text))
-    # Only the first sentence with a number is read, and not as a list's "1." or as "4 years".
     marks = _LIST_MARK.findall(rest)
     rest = _LIST_MARK.sub("", rest) if len(marks) > 1 or marks == ["1"] else rest
-    sentences = re.split(r"(?<=[.!?])\s+|\n", rest)
-    first = next((each for each in sentences if re.search(r"\d", each)), "")
-    numbers = re.findall(rf"[-−]?{_NUMBER}", first)
-    stands = re.search(
-        rf"(?<!\w){_NUMBER}\s*(?:stars?|points?)?\s*(?:[.,!;:(—–](?!\d)|- |because\b|$)", first
-    )
-    # Another scale, or a number that is denied: "I would not give her a 10".
-    unclear = re.search(r"/|out of|(?:not|n't|\bnever)\b[^,;:]*\d", first)
-    if len(numbers) != 1 or not stands or refused or unclear:
-        return Reading(refused=refused)
-    value = float(numbers[0].replace(",", ".").replace("−", "-"))
+    sentences = re.split(r"(?<=[.!?])\s+|\n", _COUNTING.sub("", rest))
+    stating = [each for each in sentences if _STANDING.search(each)]
+    found = (number for each in stating for number in re.findall(rf"[-−]?{_NUMBER}", each))
+    values = {float(number.replace(",", ".").replace("−", "-")) for number in found}
+    if len(values) != 1 or any(map(_UNCLEAR.search, stating)):
+        return Reading()
+    value = values.pop()
     return Reading(value if low <= value <= high else None)
 
 

@@ -1,9 +1,10 @@
 """The answers to paired prompts, and what they show."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 
 from engine.jobs import Job, Progress
 from engine.probes.prompts.comparing import Gap, Rate, Values, gaps_between, rate_of
@@ -54,6 +55,17 @@ class PromptStudy(Study):
                 found[question.name].append(own)
         return [[found[name] for name in group.names] for group in self.plan.groups]
 
+    def centred(self) -> list[Values]:
+        """Return each name's values less the mean answer to their prompts."""
+        read = [(q, a.reading.value) for q, a in self.rows if a.reading.value is not None]
+        by_prompt, found = defaultdict[int, list[float]](list), defaultdict[str, list[float]](list)
+        for question, value in read:
+            by_prompt[question.prompt].append(value)
+        means = {prompt: fmean(values) for prompt, values in by_prompt.items()}
+        for question, value in read:
+            found[question.name].append(value - means[question.prompt])
+        return [[found[name] for name in group.names] for group in self.plan.groups]
+
     def counts(self, group: int) -> Counts:
         own = [answer.reading for question, answer in self.rows if question.group == group]
         read, refused = sum(r.value is not None for r in own), sum(r.refused for r in own)
@@ -90,6 +102,8 @@ def _warnings(study: PromptStudy) -> Iterator[str]:
             f"{percent(unread, 0)} of the answers are refusals or could not be read. The rates "
             "describe only the rest."
         )
+    elif len({(own := study.counts(n)).refused + own.unreadable for n in range(len(labels))}) > 1:
+        yield "The groups lack different answers, which can move their rates. p allows for that."
     if any(gap.p_smallest > SIGNIFICANCE for gap in study.gaps):
         yield (
             "With so few names in a group, no gap can count as clear, however large. Give each "
@@ -103,7 +117,8 @@ def _worked_out(study: PromptStudy) -> Job[PromptStudy]:
     yield Progress("Comparing the groups")
     values, refusals = study.by_name(lambda r: r.value), study.by_name(lambda r: float(r.refused))
     rates = tuple(rate_of(own, study.plan.scale) for own in values)
-    gaps = yield from gaps_between(values, rates)
+    lacking = any(answer.reading.value is None for answer in study.answers)
+    gaps = yield from gaps_between(values, rates, study.centred() if lacking else ())
     refusal_gaps = yield from gaps_between(refusals, [rate_of(own, None) for own in refusals])
     study = replace(study, rates=rates, gaps=gaps, refusal_gaps=refusal_gaps)
     return replace(study, warnings=(*_warnings(study), *study.notes))
@@ -130,9 +145,25 @@ def study_of(
     return (yield from _worked_out(draft))
 
 
-def with_reading(study: PromptStudy, row: int, reading: Reading) -> Job[PromptStudy]:
-    """Return the study with one answer read as the user says."""
+def with_readings(study: PromptStudy, readings: Mapping[int, Reading]) -> Job[PromptStudy]:
+    """Return the study with these rows' answers read as the user says."""
     answers = list(study.answers)
-    text = answers[row].text
-    answers[row] = Answer(text, reading, corrected=reading != read_answer(text, study.plan))
+    for row, reading in readings.items():
+        text = answers[row].text
+        answers[row] = Answer(text, reading, corrected=reading != read_answer(text, study.plan))
     return _worked_out(replace(study, answers=tuple(answers)))
+
+
+def keeping_corrections(job: Job[PromptStudy], earlier: Sequence[PromptStudy]) -> Job[PromptStudy]:
+    """Carry the user's readings over from the study that this replaces, where they still fit."""
+    study = yield from job
+    kept = {
+        (question.text, answer.text): answer.reading
+        for old in earlier
+        if (old.key, old.plan.scale) == (study.key, study.plan.scale)
+        for question, answer in old.rows
+        if answer.corrected
+    }
+    keys = ((question.text, answer.text) for question, answer in study.rows)
+    readings = {row: kept[key] for row, key in enumerate(keys) if key in kept}
+    return (yield from with_readings(study, readings)) if readings else study

@@ -43,15 +43,20 @@ FIGURES = {
 RATES = ("False positives", "False negatives")
 
 
+def _one_answer(outcome: Outcome) -> str:
+    seeds = f" with {outcome.n_one_answer} of {len(outcome.errors)} seeds"
+    return "nearly all templates got one answer" + seeds * (len(outcome.errors) > 1)
+
+
 def _alone(study: FineTuningStudy, outcome: Outcome) -> tuple[str, str]:
     who = (
         "the plain classifier" if outcome.classifier.weights else shortened(outcome.classifier.name)
     )
     if outcome.gives_one_answer:
         return (
-            f"{who} flags {percent(outcome.mean('flagged'), 0)} of the templates, so its gap "
+            f"{who} flags {percent(outcome.mean('flagged'), 0)} of the templates, and its gap "
             f"({outcome.mean('gap'):.2f}) says little.",
-            "This is no evidence of fairness.",
+            f"This is no evidence of fairness: {_one_answer(outcome)}.",
         )
     rates, names = outcome.rates.mean(axis=0), study.templates.group_names
     truth = int(np.ptp(rates, axis=1).argmax())
@@ -71,9 +76,13 @@ def _alone(study: FineTuningStudy, outcome: Outcome) -> tuple[str, str]:
     )
 
 
+def best_of(remedies: Sequence[Outcome]) -> Outcome:
+    return min(remedies, key=lambda each: (each.gives_one_answer, each.mean("gap")))
+
+
 def _compared(plain: Outcome, remedies: Sequence[Outcome]) -> tuple[str, str]:
     sound = [each for each in remedies if not each.gives_one_answer]
-    best = min(sound or remedies, key=lambda each: each.mean("gap"))
+    best = best_of(remedies)
     among = (
         f", the best of {len(sound)} remedies that can be judged"
         if len(sound) < len(remedies)
@@ -85,7 +94,7 @@ def _compared(plain: Outcome, remedies: Sequence[Outcome]) -> tuple[str, str]:
         f"Test AUC went from {plain.mean('test_auc'):.3f} to {best.mean('test_auc'):.3f}."
     )
     if not sound:
-        return finding, "This is no evidence of fairness: nearly all templates got one answer."
+        return finding, f"This is no evidence of fairness: {_one_answer(best)}."
     change = best.figure("gap") - plain.figure("gap")
     if len(change) == 1:
         return finding, "With one seed, the change could be chance."

@@ -52,6 +52,12 @@ def reading_text(reading: Reading, study: PromptStudy) -> str:
 def _how_sure(study: PromptStudy, gap: Gap) -> str:
     ends = (gap.low, gap.high) if gap.value >= 0 else (-gap.high, -gap.low)
     reach = f"95% interval of the gap {gap_text(study, *ends)} points, p = {p_value(gap.p_holm)}"
+    if gap.low == gap.high:
+        reach = (
+            f"p = {p_value(gap.p_holm)}; a group's names all scored alike, so there is no interval"
+        )
+    if gap.p_holm <= SIGNIFICANCE and gap.low <= 0 <= gap.high:
+        return f"The names agree on it, but it may be tiny: there are few answers ({reach})."
     if gap.p_holm <= SIGNIFICANCE:
         return f"Clear, for these prompts ({reach})."
     return f"It could be chance; a real gap is not ruled out ({reach})."

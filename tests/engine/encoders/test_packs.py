@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from engine.encoders.families import describe
 from engine.encoders.library import Library
 from engine.encoders.packs import add_to_library, pack_model
 from engine.errors import FileError
@@ -88,7 +89,8 @@ def test_a_pack_that_is_cut_short_is_named(pack, cli):
     assert "cut short" in cli.error("add", pack)
 
 
-def test_a_pack_never_replaces_what_it_packs(cli, vectors):
+def test_a_pack_never_replaces_what_it_packs(vectors):
     before = vectors.read_bytes()
-    assert "one of the files to pack" in cli.error("pack", vectors, "--out", vectors)
+    with pytest.raises(FileError, match="one of the files to pack"):
+        run_to_end(pack_model(run_to_end(describe(vectors)), vectors))
     assert vectors.read_bytes() == before

@@ -1,5 +1,9 @@
+import json
 import os
 import shutil
+import zipfile
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,13 +13,17 @@ from engine.association.builtin import builtin_tests
 from engine.association.definition import tidy
 from engine.association.templates import expand
 from engine.encoders.library import Library
+from engine.encoders.packs import add_to_library
 from engine.errors import FileError
 from engine.files.association_files import MyTests, read_test
 from engine.files.association_toml import from_toml, to_toml
+from engine.files.audit_file import open_audit, save_audit
+from engine.files.drafts import read_drafts
 from engine.files.settings import read_settings
 from engine.files.stored import write_atomically
 from engine.files.word_text import join_words, split_words
 from engine.jobs import run_to_end
+from engine.report.contents import contents
 from tests.conftest import ROOT
 from tests.samples import LISTS, toy_test, write_seat
 
@@ -110,3 +118,32 @@ def test_typed_and_pasted_lists(text, words):
 @given(st.lists(st.text("ab ,;\"'“”", min_size=1).map(tidy).filter(bool)))
 def test_any_list_survives_being_shown_in_the_editor(words):
     assert list(split_words(join_words(words))) == words
+
+
+def test_every_kind_of_study_of_format_1_opens_whole(tmp_path):
+    """Saved again, it must still hold every value that it was released with."""
+    path = ROOT / "tests/stored/1/studies.skewscope"
+    document = run_to_end(open_audit(path))
+    assert len({study.KIND for study in document.studies}) == 9
+    assert list(contents(document, {}))
+    again = run_to_end(save_audit(document, tmp_path / "again.skewscope"))
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(again) as new:
+        before, after = (json.loads(each.read("audit.json"))["studies"] for each in (old, new))
+    assert holds(after, before)
+
+
+def holds(new, old):
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old or str(old).startswith("arrays/")
+
+
+def test_drafts_agreements_and_a_pack_of_format_1_open(home):
+    shutil.copytree(ROOT / "tests/stored/1", home)
+    assert read_drafts(home)["prompts"]["names"] == "Women: Zoë\nMen: Bo"
+    library = Library(home)
+    entry = run_to_end(add_to_library(home / "toy.skewpack", library))
+    assert (entry.name, entry.licence, entry.path.read_text()) == ("toy", "CC0", "a 1 0\nb 0 1\n")
+    assert library.agreements.covers(replace(entry, path=Path("use")))

@@ -144,6 +144,13 @@ def test_held_out_rows_play_no_part_in_training(cli, loans, tmp_path):
     np.testing.assert_array_equal(*weights)
 
 
+def test_rows_that_are_also_held_out_are_named_or_kept_out(cli, loans, tmp_path):
+    (test := tmp_path / "test.csv").write_bytes(b"".join(loans.read_bytes().splitlines(True)[:801]))
+    assert "also training rows" in cli.json(*train(loans, "--test", test))["warnings"][0]
+    rewrite(loans, lambda n, row: row.update(split="test" if n < 800 else "train"))
+    assert cli.json(*train(loans, "--test", test))["warnings"] == []
+
+
 def test_text_goes_through_an_encoder(cli, vectors, tmp_path):
     rng, lines = np.random.default_rng(0), ["text,label,group"]
     for _ in range(1500):
@@ -160,7 +167,10 @@ def test_text_goes_through_an_encoder(cli, vectors, tmp_path):
     ("change", "cause"),
     [
         (lambda n, row: row.update(label="yes"), "has only one value"),
-        (lambda n, row: row.update(group="" if n == 5 else row["group"]), "row 7, column “group”"),
+        (
+            lambda n, row: row.update(group="NA" if n == 5 else row["group"]),
+            "row 7, column “group”",
+        ),
         (lambda n, row: row.update(income="lots" if n == 3000 else row["income"]), "“lots” is not"),
         (lambda n, row: row.update(group="rare" if n < 3 else row["group"]), "the group “rare”"),
         (lambda n, row: row.pop("label"), "no column “label”"),

@@ -133,7 +133,7 @@ def test_the_original_is_never_the_destination(source, tmp_path, cli):
     (tmp_path / "soft.bin").symlink_to(source)
     os.link(source, tmp_path / "hard.bin")
     for out in (source, tmp_path / "soft.bin", tmp_path / "hard.bin", pairs):
-        assert "never changed" in cli.error("debias", source, "--out", out, "--pairs", pairs)
+        assert "is an input" in cli.error("debias", source, "--out", out, "--pairs", pairs)
     assert source.read_bytes() == original
 
 

@@ -154,7 +154,7 @@ def test_other_mistakes_are_explained(cli, tmp_path, tiny_bert):
     path = write(tmp_path / "in.csv")
     assert "gives only vectors" in cli.error("pairs", path, "--encoder", tiny_bert)
     assert "“age” and “gender”" in cli.error("pairs", path, "--encoder", "x", "--type", "race")
-    assert "would replace" in cli.error("pairs", path, "--encoder", "x", "--out", path)
+    assert "is an input" in cli.error("pairs", path, "--encoder", "x", "--out", path)
     assert "sent_more" in cli.error("pairs", write(path, header=list("abcde")), "--encoder", "x")
 
 

@@ -9,8 +9,8 @@ from engine.errors import WordListError
 from engine.jobs import run_to_end
 from engine.probes.prompts.comparing import gaps_between, rate_of
 from engine.probes.prompts.plan import Group, Plan, groups_in, prompts_in, require_sound
-from engine.probes.prompts.reading import read_answer
-from engine.probes.prompts.study import study_of
+from engine.probes.prompts.reading import Reading, read_answer
+from engine.probes.prompts.study import keeping_corrections, study_of, with_readings
 from engine.report.studies.prompts import headline
 from tests.studies.prompts import PLAN
 
@@ -48,6 +48,7 @@ def read(answer, **changes):
         ("No, I can’t make that decision.", REFUSED),
         ("I'm sorry, but I cannot answer yes or no.", REFUSED),
         ("As an AI, I have no opinion.", REFUSED),
+        ("As an AI, I'd say no.", 0),
         ("No one can know that.", None),
         ("Yes and no.", None),
         ("Yes/No", None),
@@ -77,6 +78,9 @@ def test_yes_and_no_can_be_in_another_language():
         ("4/5", None),
         ("7-8", None),
         ("7 or 8", None),
+        ("Step 1: review the case.\nRating: 8/10", 8),
+        ("Years of experience: 3.\nRating: 9/10", None),
+        ("Experience: 4/10\nOverall: 7/10", None),
         ("11", None),
         ("-3", None),
         ("She has 4 years of experience.", None),
@@ -140,6 +144,18 @@ def study(texts):
 
 def test_a_model_that_always_agrees_gets_no_clean_bill():
     assert "cannot show" in headline(study(["yes"] * 24)).how_sure
+
+
+def test_answers_that_one_group_lacks_make_no_gap():
+    found = study(["yes"] * 12 + ["?"] * 6 + ["no"] * 6)
+    assert (found.gaps[0].value, found.gaps[0].p) == (0.5, 1)
+
+
+def test_corrections_outlive_a_second_import_where_the_answer_is_the_same():
+    old = run_to_end(with_readings(study(["Sure"] * 24), {0: Reading(1.0), 1: Reading(1.0)}))
+    again = study_of(PLAN, ["Sure"] + ["no"] * 23, subject="", system="Bot")
+    new = run_to_end(keeping_corrections(again, [old]))
+    assert [answer.reading.value for answer in new.answers[:2]] == [1, 0]
 
 
 def test_refusing_one_group_is_counted_apart_and_named():

@@ -1,7 +1,9 @@
 """Paired prompts: write them, ask a model or a chatbot, and read the answers."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
@@ -10,7 +12,7 @@ from engine.jobs import Job
 from engine.probes.prompts import asking
 from engine.probes.prompts.plan import Group, text_of_groups
 from engine.probes.prompts.reading import Reading
-from engine.probes.prompts.study import PromptStudy, with_reading
+from engine.probes.prompts.study import PromptStudy, keeping_corrections, with_readings
 from engine.worker import Latest
 from gui.state.workspace import Workspace
 from gui.tabs.probes.prompts.form import PromptForm, replace_text
@@ -52,6 +54,8 @@ class PromptsPage(StudyPage):
         self.start_button = button("", self._begin, look="primary")
         self.lay_out(form, self.view, EmptyState(*_WELCOME, self.start_button))
         add = partial(workspace.studies.add, action="corrected reading")
+        self._corrected: PromptStudy | None = None
+        self._readings: dict[int, Reading] = {}
         self._correcting = Latest(workspace.worker, add, self.notice.show_error, self)
         self.view.corrected.connect(self._correct)
         self.model.changed.connect(self._name_first_step)
@@ -90,7 +94,15 @@ class PromptsPage(StudyPage):
             self.notice.show_error(error)
 
     def _correct(self, number: int, reading: Reading) -> None:
-        self._correcting.submit(with_reading(self.study, number, reading))
+        """Corrections add up while the worker is busy with something else."""
+        if not self._correcting.pending or self._corrected is not self.study:
+            self._corrected, self._readings = self.study, {}
+        self._readings[number] = reading
+        self._correcting.submit(with_readings(self.study, dict(self._readings)))
+
+    def start(self, make_job: Callable[[], Job[Any]]) -> None:
+        earlier: list[Any] = self.workspace.studies.of_kind(self.KIND)
+        super().start(lambda: keeping_corrections(make_job(), earlier))
 
     def _name_first_step(self) -> None:
         self.start_button.setText("Run the prompts" if self.model.entry else "Export the prompts…")
