@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 from gui.widgets.basic import em
 
 
-class _UndoPasser(QObject):
+class UndoPasser(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Keep the field from claiming the Undo and Redo keys, so that the menu gets them."""
         keys = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
@@ -24,7 +24,7 @@ class Line(QLineEdit):
     def __init__(self, name: str, hint: str) -> None:
         super().__init__(placeholderText=hint)
         self.setAccessibleName(name)
-        self.installEventFilter(_UndoPasser(self))
+        self.installEventFilter(UndoPasser(self))
 
     def show_text(self, text: str) -> None:
         """Show a stored value, leaving the cursor alone if it is what the user just typed."""
@@ -38,7 +38,7 @@ class Lines(QPlainTextEdit):
         super().__init__(placeholderText=hint, tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName(name)
         self.setMinimumHeight(em(2))
-        self.installEventFilter(_UndoPasser(self))
+        self.installEventFilter(UndoPasser(self))
 
     def show_text(self, text: str) -> None:
         with QSignalBlocker(self):
