@@ -6,12 +6,13 @@ from pathlib import PureWindowsPath
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.association.builtin import may_test_ids
 from engine.association.definition import AssociationTest
 from engine.association.result import Result
 from engine.association.run import Outcomes, run_tests
 from engine.audit import Audit, Cell
 from engine.encoders.families import OpenEncoder
-from engine.encoders.protocol import EncoderEntry
+from engine.encoders.protocol import MAY_2019, EncoderEntry
 from engine.errors import AuditError
 from engine.worker import Ticket, Worker
 
@@ -85,7 +86,11 @@ class AuditRun(QObject):
     def show(self, audit: Audit) -> None:
         """Show a saved audit, in place of any that is running."""
         self._cancel()
-        self.audit, self.preset, self._preset_on_show = audit, "", ""
+        self.audit, self.preset = audit, ""
+        # A run "as published" had the preset for itself, and its encoders never did.
+        has_tests = {test.id for test in audit.tests}.issuperset(may_test_ids())
+        as_published = has_tests and all(entry.preset == MAY_2019 for entry in audit.encoders)
+        self._preset_on_show = MAY_2019 if as_published else ""
         self.changed.emit()
 
     def keep(self, cell: Cell, result: Result, **parts: object) -> None:

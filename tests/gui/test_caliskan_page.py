@@ -1,3 +1,5 @@
+from engine.files.audit_file import save_audit
+from engine.jobs import run_to_end
 from gui.tabs.results.caliskan_page import CaliskanPage
 
 
@@ -14,3 +16,15 @@ def test_one_click_puts_all_ten_beside_the_published_values(window, user, data):
     assert page.isVisible()
     assert ours == theirs
     assert ours[:2] == ["1.50", "1.53"]
+
+
+def test_a_run_as_published_is_not_out_of_date_when_reopened(window, user, data, tmp_path):
+    user.add_encoder(window, data / "vectors/glove840b_subset.txt")
+    space = window.workspace
+    space.run_as_published()
+    user.wait(window)
+    space.document.open(run_to_end(save_audit(space.document.snapshot(), tmp_path / "a.skewscope")))
+    user.wait(window)
+    assert space.document.path.name == "a.skewscope"
+    assert space.run.audit.findings
+    assert not space.stale()
