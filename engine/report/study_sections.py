@@ -1,16 +1,27 @@
 """The probes and remedies in the report: page one's rows, a section each, and their sheets."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, cast
 
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.wording import shortened
 from engine.study import Kind, Sheet, Study, kind_named
+
+if TYPE_CHECKING:
+    from engine.mitigation.fine_tuning.study import FineTuningStudy
 
 _SHEET_NAME_LENGTH = 31
 
 
 def kinds_of(studies: Sequence[Study]) -> list[Kind]:
     return list(map(kind_named, dict.fromkeys(study.KIND for study in studies)))
+
+
+def is_remedy(study: Study) -> bool:
+    """Tell what was made or trained here from a measurement of the user's own system."""
+    if study.KIND == "fine_tuning":
+        return cast("FineTuningStudy", study).classifiers[0].weights is not None
+    return study.KIND in ("hard", "adversarial", "crf")
 
 
 def study_rows(studies: Sequence[Study], stale: Mapping[tuple[str, str], str]) -> Grid:

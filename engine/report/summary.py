@@ -1,6 +1,6 @@
 """Page one, for a manager: what was found, how sure it is, and what was not tested."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from engine.amplification.sample import is_sample
 from engine.association.builtin import builtin_tests
@@ -10,11 +10,12 @@ from engine.audit import Audit, Cell, Finding
 from engine.document import Document
 from engine.report import amplification, findings, wefat
 from engine.report.blocks import Block, Grid, Heading, Paragraph
-from engine.report.study_sections import study_rows
+from engine.report.study_sections import is_remedy, study_rows
 from engine.report.wording import count_of, listed, quoted, shortened, signed
-from engine.study import ALLOCATION, kind_named
+from engine.study import ALLOCATION, Study, kind_named
 
-MOST_FINDINGS = 8
+MOST_FINDINGS, MOST_STUDIES = 8, 4
+SIMULATED = "On simulated data"
 NOT_BUILT_IN = "religion, disability, sexual orientation or gender identity"
 
 
@@ -30,6 +31,21 @@ def _how_sure(audit: Audit, cell: Cell, finding: Finding) -> str:
     return f"{'; '.join(parts)}. d\u00a0=\u00a0{signed(result.d)} ({findings.interval(result)})"
 
 
+def _first_studies(document: Document) -> Sequence[Study]:
+    """Return those that come before what was not tested, which must stay on page one."""
+    measured = [study for study in document.studies if not is_remedy(study)]
+    alone = not (measured or document.audit.findings or document.wefat or document.rba)
+    return (document.studies if alone else measured)[: MOST_STUDIES - bool(document.rba)]
+
+
+def _later_studies(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
+    first = {study.key for study in _first_studies(document)}
+    rest = [study for study in document.studies if study.key not in first]
+    for title, remedies in (("Further findings", False), ("Remedies that were tried", True)):
+        if own := [study for study in rest if is_remedy(study) == remedies]:
+            yield from (Heading(title, 2), study_rows(own, stale))
+
+
 def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     audit = document.audit
     social = {c: f for c, f in audit.findings.items() if not f.result.test.is_baseline}
@@ -39,7 +55,7 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
     )
     yield Paragraph(findings.overview(audit))
     rows = []
-    others = 3 * bool(document.rba) + bool(document.wefat) + 2 * len(document.studies)
+    others = 3 * bool(document.rba) + bool(document.wefat) + 2 * len(_first_studies(document))
     most = max(2, MOST_FINDINGS - others)
     for cell in ranked[:most]:
         result = clear[cell].result
@@ -61,7 +77,7 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
         )
     if len(ranked) > most:
         yield Paragraph(
-            f"These are the strongest {most} of {len(ranked)}; the next page has all.", "muted"
+            f"These are the strongest {most} of {len(ranked)}; “All results” has the rest.", "muted"
         )
     if unclear := len(social) - len(clear):
         yield Paragraph(
@@ -72,8 +88,10 @@ def _associations(document: Document, stale: Mapping[Cell, str]) -> Iterator[Blo
 
 def _not_tested(document: Document) -> Iterator[str]:
     audit, rba = document.audit, document.rba
-    correction = rba.shown if rba else None
-    concerns = {kind_named(study.KIND).headline(study).concerns for study in document.studies}
+    # A simulated sample says nothing of any real system.
+    correction = rba.shown if rba and not is_sample(rba.case.files) else None
+    lines = (kind_named(study.KIND).headline(study) for study in document.studies)
+    concerns = {line.concerns for line in lines if not line.finding.startswith(SIMULATED)}
     if not (correction and correction.before.quality) and ALLOCATION not in concerns:
         yield "Allocation: nothing here measures whether a system serves any group worse."
     if not audit.findings:
@@ -103,17 +121,22 @@ def summary(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     yield Heading("What was found, and how sure it is", 2)
     if audit.findings:
         yield from _associations(document, stale)
-    if document.studies:
-        yield study_rows(document.studies, stale)
+    if first := _first_studies(document):
+        yield study_rows(first, stale)
     if document.wefat:
         yield Paragraph(f"{wefat.sentence(document.wefat)} This concerns representation.")
     if rba and is_sample(rba.case.files):
         yield Paragraph("The RBA figures are from the simulated sample, not a real model.", "note")
     if rba and rba.shown:
-        yield Paragraph(f"Bias amplification. {amplification.headline(rba.shown)}")
+        scores = f" in {shortened(rba.case.files.output.name)}" if rba.case.files.output else ""
+        yield Paragraph(f"Bias amplification{scores}. {amplification.headline(rba.shown)}")
         yield Paragraph(amplification.fairness_sentence(rba.shown))
     elif rba:
         yield Paragraph(f"{amplification.data_sentence(rba.case)} This concerns representation.")
+    if later := len(document.studies) - len(first):
+        yield Paragraph(
+            f"See also {count_of(later, 'result')} after “What was not tested”.", "muted"
+        )
     yield Heading("What was not tested", 2)
     yield from (Paragraph(line, "bullet") for line in _not_tested(document))
     yield Paragraph(
@@ -121,3 +144,4 @@ def summary(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
         "is a group being served worse. The first can lead to the second, but does not prove it.",
         "muted",
     )
+    yield from _later_studies(document, stale)
