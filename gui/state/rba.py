@@ -50,6 +50,7 @@ class RbaState(QObject):
     trade_off_changed = Signal()
     edited = Signal()  # what would be saved
     undone = Signal()
+    displaced = Signal()  # by a case that was made in the app
     exported = Signal(object)
     failed = Signal(object)
 
@@ -217,10 +218,12 @@ class RbaState(QObject):
 
     def receive(self, view: RbaView) -> None:
         """Take a case that was made in the app. Undo brings back the one that it replaces."""
-        if self.case:
-            self._undo.push(_FilesChange(self, self.view()))
+        if earlier := self.view():
+            self._undo.push(_FilesChange(self, earlier))
         self.show(view)
         self.edited.emit()
+        if earlier:
+            self.displaced.emit()
 
     def export(self, path: Path) -> None:
         if self.correction and self.current:

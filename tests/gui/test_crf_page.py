@@ -45,7 +45,8 @@ def test_one_click_sends_a_reopened_crf_to_rba(window, user, tmp_path, monkeypat
     assert figures(space.rba.correction) == figures(study.correction)
     again = run_to_end(save_audit(space.document.snapshot(), tmp_path / "b.skewscope"))
     assert figures(run_to_end(open_audit(again)).rba.shown) == figures(study.correction)
-    space.undo.undo()
+    assert "Undo brings that back" in window.rba_tab.widget.notice.text()
+    user.press(window.rba_tab.widget.options.margin, "Ctrl+Z")
     assert space.rba.case is earlier
 
 

@@ -9,6 +9,7 @@ from gui.state.rba import RbaState
 from gui.tabs.rba.targets_dialog import TargetsDialog
 from gui.widgets.basic import STRETCH, button, column, heading, label, row
 from gui.widgets.file_choice import TABLES, choose_file
+from gui.widgets.text_fields import UndoPasser
 
 STEPS_PER_UNIT = 1000
 SLIDER_END = 0.25
@@ -44,6 +45,7 @@ class OptionsBox(QWidget):
         self.slider.valueChanged.connect(lambda steps: self.margin.setValue(steps / STEPS_PER_UNIT))
         for box in (self.margin, self.step, self.passes):
             box.setKeyboardTracking(False)
+            box.installEventFilter(UndoPasser(box))
             box.valueChanged.connect(self._take_options)
         self.solver.currentIndexChanged.connect(self._take_options)
         self.targets.activated.connect(self._take_targets)

@@ -58,6 +58,7 @@ class RbaTab(QWidget):
         state.case_changed.connect(self._show_case)
         state.targets_changed.connect(self.notice.clear)
         state.changed.connect(self._show_answer)
+        state.displaced.connect(self._say_displaced)
         state.exported.connect(self._show_export)
         self._show_case()
         self._show_answer()
@@ -67,6 +68,11 @@ class RbaTab(QWidget):
 
     def _show_case(self) -> None:
         self._pages.setCurrentWidget(self.board if self.state.case else self._welcome)
+
+    def _say_displaced(self) -> None:
+        self.notice.show_note(
+            "This has taken the place of the audit's earlier RBA work. Undo brings that back."
+        )
 
     def _show_answer(self) -> None:
         state, correction = self.state, self.state.correction

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from engine.amplification.correction import Corrected, Correction, Standing
 from engine.report.wording import signed
 from gui.plots.series import Look, SeriesPlot
+from gui.widgets.basic import em
 from gui.widgets.figure import Figure
 from gui.widgets.table import Column
 
@@ -58,6 +59,7 @@ class TradeOff(Figure):
         grid = QGridLayout(holder)
         grid.setContentsMargins(0, 0, 0, 0)
         for place, plot in enumerate(self.plots):
+            plot.plot.setContentsMargins(0, em(0.5), 0, 0)  # room for a tick at the very top
             grid.addWidget(plot, *divmod(place, 2))
         super().__init__("What each margin gives", holder)
         self.sentence.setText(

@@ -106,9 +106,9 @@ class CrfPage(TrainingPage):
         ticket.failed.connect(self.notice.show_error)
 
     def _show_in_rba(self, view: RbaView) -> None:
-        self.workspace.rba.receive(view)
         if isinstance(window := self.window(), MainWindow):
             window.tabs.setCurrentWidget(window.rba_tab)
+        self.workspace.rba.receive(view)
 
     def _export(self, name: str) -> None:
         kinds, write = _EXPORTS[name]
