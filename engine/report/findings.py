@@ -88,7 +88,7 @@ def _social_overview(findings: list[Finding]) -> str:
         return f"No clear evidence of an association in {count_of(len(findings), 'result')}."
     n_stereotype, n_reverse = verdicts.count(Verdict.STEREOTYPE), verdicts.count(Verdict.REVERSE)
     text = f"The stereotype shows in {n_stereotype} of {count_of(len(findings), 'result')}"
-    text += f", and its reverse in {n_reverse}." if n_reverse else "."
+    text += f", and its reverse in {count_of(n_reverse, 'other')}." if n_reverse else "."
     if len(findings) > 1:
         firm = sum(map(is_firm, findings))
         text += f" {firm or 'None'} of these {'hold' if firm > 1 else 'holds'} "

@@ -42,7 +42,7 @@ def test_the_verdict_uses_the_two_sided_p_and_says_what_holm_undoes(audit_of):
     assert "could have found an effect of about" in unclear
     assert "does not survive Holm's correction" in weak
     assert findings.overview(audit).startswith(
-        "The stereotype shows in 2 of 4 results, and its reverse in 1. 2 of these hold"
+        "The stereotype shows in 2 of 4 results, and its reverse in 1 other. 2 of these hold"
     )
 
 
