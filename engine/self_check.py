@@ -51,7 +51,7 @@ class SelfCheck:
     def verdict(self) -> str:
         if self.passed:
             return "This installation works."
-        return "This installation does not work as it should. Do not rely on it; install it again."
+        return "A check failed. Do not rely on this installation: do as it says, or install again."
 
     def text(self) -> str:
         lines = [
