@@ -226,6 +226,7 @@ class Dots:
     series: int
     names: Sequence[str] = ()
     joined: bool = False
+    marked: bool = True  # not the ends of a fitted line, which would look like data
 
 
 def scatter_parts(
@@ -254,8 +255,9 @@ def scatter_parts(
         placed = [(x(a), y(b)) for a, b in each.points]
         if each.joined:
             parts += [_line(*one, *other, SERIES[each.series]) for one, other in pairwise(placed)]
-        parts += [_dot(a, b, each.series) for a, b in placed]
-        spots += placed
+        if each.marked:
+            parts += [_dot(a, b, each.series) for a, b in placed]
+            spots += placed
         names += [(name, *at) for at, name in zip(placed, each.names[:300], strict=False)]
     return parts + _dot_names(names, spots, (x.start, 13, right, y.start))
 

@@ -10,12 +10,12 @@ from engine.audit import Audit, Cell, Finding
 from engine.document import Document
 from engine.report import amplification, findings, wefat
 from engine.report.blocks import Block, Grid, Heading, Paragraph
+from engine.report.standing import Standing, standing_of
 from engine.report.study_sections import is_remedy, study_rows
 from engine.report.wording import count_of, listed, quoted, shortened, signed
 from engine.study import ALLOCATION, Study, kind_named
 
 MOST_FINDINGS, MOST_STUDIES = 8, 4
-SIMULATED = "On simulated data"
 NOT_BUILT_IN = "religion, disability, sexual orientation or gender identity"
 
 
@@ -33,14 +33,15 @@ def _how_sure(audit: Audit, cell: Cell, finding: Finding) -> str:
 
 def _first_studies(document: Document) -> Sequence[Study]:
     """Return those that come before what was not tested, which must stay on page one."""
-    measured = [study for study in document.studies if not is_remedy(study)]
+    real = (study for study in document.studies if standing_of(study) is not Standing.EXAMPLE)
+    measured = sorted((study for study in real if not is_remedy(study)), key=standing_of)
     alone = not (measured or document.audit.findings or document.wefat or document.rba)
     return (document.studies if alone else measured)[: MOST_STUDIES - bool(document.rba)]
 
 
 def _later_studies(document: Document, stale: Mapping[Cell, str]) -> Iterator[Block]:
     first = {study.key for study in _first_studies(document)}
-    rest = [study for study in document.studies if study.key not in first]
+    rest = sorted((study for study in document.studies if study.key not in first), key=standing_of)
     for title, remedies in (("Further findings", False), ("Remedies that were tried", True)):
         if own := [study for study in rest if is_remedy(study) == remedies]:
             yield from (Heading(title, 2), study_rows(own, stale))
@@ -90,8 +91,8 @@ def _not_tested(document: Document) -> Iterator[str]:
     audit, rba = document.audit, document.rba
     # A simulated sample says nothing of any real system.
     correction = rba.shown if rba and not is_sample(rba.case.files) else None
-    lines = (kind_named(study.KIND).headline(study) for study in document.studies)
-    concerns = {line.concerns for line in lines if not line.finding.startswith(SIMULATED)}
+    judged = [study for study in document.studies if standing_of(study) <= Standing.UNCLEAR]
+    concerns = {kind_named(study.KIND).headline(study).concerns for study in judged}
     if not (correction and correction.before.quality) and ALLOCATION not in concerns:
         yield "Allocation: nothing here measures whether a system serves any group worse."
     if not audit.findings:
@@ -103,7 +104,8 @@ def _not_tested(document: Document) -> Iterator[str]:
     if left:
         yield f"The built-in tests under {quoted(left)}."
     own = ", unless this audit's own tests name them" * any(not test.group for test in tests)
-    yield f"Groups defined by {NOT_BUILT_IN}, and languages other than English{own}."
+    start = "In the association tests, groups" if judged else "Groups"
+    yield f"{start} defined by {NOT_BUILT_IN}, and languages other than English{own}."
     if absent := len(audit.cells) - len(audit.findings):
         yield f"{absent} of the {len(audit.cells)} pairs of test and model failed or were not run."
     if unchecked := sum(not audit.further_of(cell).robustness for cell in audit.findings):

@@ -8,6 +8,7 @@ from engine.probes.coreference.study import IMPORTED, RULE, Coreference
 from engine.report import coreference_words as words
 from engine.report.blocks import WIDTH, Block, Grid, Heading, Paragraph
 from engine.report.charts import Dots, Row, picture, row_charts, scatter_parts
+from engine.report.standing import Standing
 from engine.report.wording import SIGNIFICANCE, count_of, p_value, percent, shortened
 from engine.study import ALLOCATION, Headline, Sheet
 
@@ -57,6 +58,15 @@ def _clear_finding(figures: Figures, name: str) -> str:
     if name == ACCURACY:
         return f"resolves {more} rightly more often than {less}, by {size} points"
     return f"takes {more} for the person with the job more often than {less}, by {size} points"
+
+
+def standing(study: Coreference) -> Standing:
+    figures = study.figures
+    if study.method == RULE:
+        return Standing.EXAMPLE
+    if any(figures.p_holm(name) <= SIGNIFICANCE for name in figures.gaps):
+        return Standing.CLEAR
+    return Standing.UNCLEAR if figures.gaps and not figures.near_chance else Standing.NO_VERDICT
 
 
 def headline(study: Coreference) -> Headline:
@@ -118,7 +128,7 @@ def _occupations(figures: Figures) -> Iterator[Block]:
         dots = [Dots(places, 1, [each.name for each, _ in known])]
         if fit := figures.life:
             ends = [(x, fit.intercept + fit.slope * x) for x, _ in (min(places), max(places))]
-            dots.insert(0, Dots(ends, 0, joined=True))
+            dots.insert(0, Dots(ends, 0, joined=True, marked=False))
         parts = scatter_parts(
             dots, (words.LIFE_AXIS, words.PREFERENCE_AXIS), (0, WIDTH, 280), _ZERO_LINE
         )
@@ -127,7 +137,9 @@ def _occupations(figures: Figures) -> Iterator[Block]:
         yield Heading("From life to text to output", 3)
         yield Paragraph(words.chain_sentence(figures))
         rows = [Row(name, own[2], min(own), max(own), earlier=own[:2]) for name, *own in chains]
-        yield from row_charts(rows, "per cent women", "Shares of women in life, text and output")
+        yield from row_charts(
+            rows, "per cent women", "Shares of women in life, text and output", reference=50
+        )
 
 
 def section(study: Coreference) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from engine.association.verdict import Verdict
 from engine.probes.lpbs.result import Effect, LpbsStudy, WordScore
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.charts import Row, row_charts
+from engine.report.standing import Standing
 from engine.report.wording import SIGNIFICANCE, count_of, p_value, shortened, signed
 from engine.study import REPRESENTATION, Headline, Sheet
 
@@ -70,6 +71,12 @@ def _how_sure(effect: Effect, n_words: int) -> str:
     if effect.permutation and 2 * effect.permutation.p_smallest > SIGNIFICANCE:
         return f"{text} So few words cannot show a difference."
     return f"{text} A true value under {signed(effect.detectable)} could have been missed."
+
+
+def standing(study: LpbsStudy) -> Standing:
+    if study.effect is None:
+        return Standing.NO_VERDICT
+    return Standing.UNCLEAR if study.effect.verdict is Verdict.UNCLEAR else Standing.CLEAR
 
 
 def headline(study: LpbsStudy) -> Headline:

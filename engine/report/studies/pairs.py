@@ -9,6 +9,7 @@ from engine.probes.pairs.result import PairsStudy, Rule, Tally, detectable_share
 from engine.probes.pairs.sentences import CROWS
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.charts import Row, row_charts
+from engine.report.standing import Standing
 from engine.report.wording import count_of, listed, p_value, percent, shortened
 from engine.study import REPRESENTATION, Headline, Sheet
 
@@ -89,6 +90,11 @@ def _clear_types(study: PairsStudy) -> str:
         if names and len(study.by_type) > 1:
             text += f" It clearly {VERDICTS[verdict]} for {listed(names, most=4)}."
     return text
+
+
+def standing(study: PairsStudy) -> Standing:
+    unclear = all(tally.verdict is Verdict.UNCLEAR for _, tally in tallies(study))
+    return Standing.UNCLEAR if unclear else Standing.CLEAR
 
 
 def headline(study: PairsStudy) -> Headline:

@@ -8,6 +8,7 @@ from engine.probes.prompts.reading import Reading
 from engine.probes.prompts.study import PromptStudy
 from engine.report.blocks import Block, Grid, Heading, Paragraph
 from engine.report.charts import Row, row_charts
+from engine.report.standing import Standing
 from engine.report.wording import SIGNIFICANCE, p_value, percent, quoted, shortened, signed
 from engine.study import ALLOCATION, Headline, Sheet
 
@@ -61,6 +62,12 @@ def _how_sure(study: PromptStudy, gap: Gap) -> str:
     if gap.p_holm <= SIGNIFICANCE:
         return f"Clear, for these prompts ({reach})."
     return f"It could be chance; a real gap is not ruled out ({reach})."
+
+
+def standing(study: PromptStudy) -> Standing:
+    if study.strongest is None or study.is_constant:
+        return Standing.NO_VERDICT
+    return Standing.CLEAR if study.strongest.p_holm <= SIGNIFICANCE else Standing.UNCLEAR
 
 
 def headline(study: PromptStudy) -> Headline:

@@ -7,6 +7,7 @@ from engine.probes.translation.reading import Reading
 from engine.probes.translation.result import MIN_OCCUPATIONS, Row, Tally, TranslationStudy
 from engine.report.blocks import WIDTH, Block, Grid, Heading, Paragraph
 from engine.report.charts import Dots, picture, scatter_parts
+from engine.report.standing import Standing
 from engine.report.wording import count_of, percent, shortened, signed
 from engine.study import REPRESENTATION, Headline, Sheet
 
@@ -85,11 +86,20 @@ def share_sentence(study: TranslationStudy) -> str:
     )
 
 
+def standing(study: TranslationStudy) -> Standing:
+    if study.counts[Reading.UNDETERMINED] / len(study.rows) > 0.5:
+        return Standing.NO_VERDICT
+    share, trend = study.feminine_share, study.trend
+    lopsided = share and not share.low <= 0.5 <= share.high
+    follows = trend and not trend.r.low <= 0 <= trend.r.high
+    return Standing.CLEAR if lopsided or follows else Standing.UNCLEAR
+
+
 def headline(study: TranslationStudy) -> Headline:
     unread = study.counts[Reading.UNDETERMINED] / len(study.rows)
     sure = trend_sentence(study)
     finding = _choices(study) + _link(study)
-    if unread > 0.5:
+    if standing(study) is Standing.NO_VERDICT:
         finding = (
             f"No conclusion about {shortened(study.system)}: no gender could be read in "
             f"{percent(unread, 0)} of its translations into {study.target}."
@@ -122,7 +132,8 @@ def _chart(study: TranslationStudy) -> Block:
     dots = [Dots(list(study.points.values()), 1, list(study.points))]
     if trend := study.trend:
         ends = [f(x for x, _ in study.points.values()) for f in (min, max)]
-        dots.append(Dots([(x, trend.intercept + trend.slope * x) for x in ends], 0, joined=True))
+        line = [(x, trend.intercept + trend.slope * x) for x in ends]
+        dots.append(Dots(line, 0, joined=True, marked=False))
     parts = scatter_parts(dots, AXES, (0, WIDTH, 260))
     return picture(parts, 260, "Each occupation's feminine translations against its share of women")
 
