@@ -122,12 +122,18 @@ class Plot(QWidget):
         self.canvas.setBackground(colours.panel)
         for side in ("left", "bottom", "top"):
             axis = self.plot.getAxis(side)
-            axis.setPen(colours.neutral)
+            axis.setPen(self.pen(colours.neutral))
             axis.setTextPen(colours.muted)
             axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=4)
         for side, title in self._titles.items():
             self.plot.setLabel(side, _title_markup(title), color=colours.muted)
         self.restyle(colours)
+
+    def pen(self, colour: str, width: float = 1, *, dashed: bool = False) -> QPen:
+        """pyqtgraph counts the screen's own pixels, which halves a line at 200%. Exports scale."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        scale = 1 if self.exporting else self.devicePixelRatioF()
+        return pg.mkPen(colour, width=width * scale, style=style)
 
     def restyle(self, colours: Colours) -> None:
         raise NotImplementedError

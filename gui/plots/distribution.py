@@ -20,7 +20,7 @@ class DistributionPlot(Plot):
 
     def restyle(self, colours: Colours) -> None:
         self.bars.setOpts(brush=colours.neutral, pen=pg.mkPen(colours.panel))
-        self.observed.setPen(colours.text, width=2)
+        self.observed.setPen(self.pen(colours.text, 2))
         self.observed.label.setColor(colours.text)
 
     def show_distribution(self, distribution: Distribution) -> None:

@@ -154,8 +154,8 @@ def _on_paper(plot: Plot, size: QSize) -> Iterator[None]:
     with ExitStack() as undo:
         undo.callback(plot.apply_theme)
         undo.enter_context(theme().on_paper())
-        plot.apply_theme()
         undo.enter_context(plot.laid_out_whole(size))
+        plot.apply_theme()
         for item in plot.canvas.scene().items():
             if isinstance(item, pg.GraphicsItem):
                 item.setExportMode(True, {"antialias": True})

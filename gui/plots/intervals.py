@@ -51,11 +51,11 @@ class IntervalPlot(RowPlot):
         self._reference.setValue(value)
 
     def restyle(self, colours: Colours) -> None:
-        self._reference.setPen(colours.muted)
+        self._reference.setPen(self.pen(colours.muted))
         for bars, dots, colour in zip(
             self.bars, self.dots, (colours.first, colours.second), strict=True
         ):
-            bars.setPen(colour, width=2)
+            bars.setPen(self.pen(colour, 2))
             dots.setBrush(colour)
 
     def show_rows(self, rows: Sequence[Row], limits: tuple[float, float]) -> None:

@@ -31,6 +31,8 @@ class Look:
 class SeriesPlot(Plot):
     def __init__(self, x_title: str, y_title: str, **looks: Look) -> None:
         super().__init__()
+        # A tick's number is centred on it, so the topmost reaches above the plot.
+        self.plot.layout.setContentsMargins(1, em(0.5), 1, 1)
         self._looks = looks
         self._tips: dict[str, Sequence[str]] = {}
         self._band_edges = pg.PlotCurveItem(), pg.PlotCurveItem()
@@ -50,8 +52,10 @@ class SeriesPlot(Plot):
         self._legend.setLabelTextColor(colours.text)
         for name, look in self._looks.items():
             item, colour = self.series[name], getattr(colours, look.colour)
-            style = Qt.PenStyle.DashLine if look.line == "dashed" else Qt.PenStyle.SolidLine
-            item.setPen(pg.mkPen(colour, style=style) if look.line else None)
+            # Faint lines may be thousands, and are slow to draw wider than a pixel.
+            faint = look.colour in ("line", "neutral") and look.line == "solid"
+            pen = pg.mkPen(colour) if faint else self.pen(colour, dashed=look.line == "dashed")
+            item.setPen(pen if look.line else None)
             item.setSymbol(look.symbol)
             item.setSymbolSize(em(look.size))
             item.setSymbolPen(pg.mkPen(colour) if look.hollow else None)

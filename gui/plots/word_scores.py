@@ -3,7 +3,7 @@
 import math
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 
 from engine.association.result import Result, WordScore
 from engine.report.wording import shortened, small_number
@@ -28,11 +28,11 @@ class WordScorePlot(RowPlot):
         self.apply_theme()
 
     def restyle(self, colours: Colours) -> None:
-        self._zero.setPen(colours.muted)
+        self._zero.setPen(self.pen(colours.muted))
         self._stems.setPen(colours.line)
         for role, colour in (("x", colours.first), ("y", colours.second)):
             self.dots[role].setBrush(colour)
-            self._means[role].setPen(colour, style=Qt.PenStyle.DashLine)
+            self._means[role].setPen(self.pen(colour, dashed=True))
 
     def show_result(self, result: Result) -> None:
         names, headings = list[str](), set[int]()

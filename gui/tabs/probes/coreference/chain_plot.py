@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 
 from gui.plots.base import RowPlot
 from gui.theme import Colours
@@ -26,8 +26,8 @@ class ChainPlot(RowPlot):
         self.apply_theme()
 
     def restyle(self, colours: Colours) -> None:
-        self._even.setPen(colours.muted, style=Qt.PenStyle.DashLine)
-        self._links.setPen(colours.neutral)
+        self._even.setPen(self.pen(colours.muted, dashed=True))
+        self._links.setPen(self.pen(colours.neutral))
         self.stages[0].setPen(colours.text)
         for stage, fill in zip(
             self.stages, (colours.panel, colours.first, colours.second), strict=True
