@@ -88,7 +88,7 @@ class SchemaEditor(Panel):
         self.fields = {
             "occupation": Line("Occupation", "nurse"),
             "participant": Line("Participant", "patient"),
-            "sentence": Line("Sentence", "The nurse told the patient that he was due to go home."),
+            "sentence": Line("Sentence", "The nurse told the patient that he was on duty today."),
         }
         self.answer = narrow_box("The pronoun means")
         self.answer.addItems([f"the {role}" for role in ROLES])

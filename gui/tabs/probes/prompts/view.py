@@ -42,7 +42,7 @@ class PromptView(QTabWidget):
         self.rates = Figure("Answers by group", self._plots[0])
         self.gaps = Figure("Gaps between groups", self._plots[1])
         self.names = Figure("Answers by name", self._name_plot)
-        self.answers, self._in_full = Table("Answers", name_share=0.16), Page("The chosen answer")
+        self.answers, self._in_full = Table("Answers", name_share=0.2), Page("The chosen answer")
         self._in_full.setFixedHeight(em(4.5))
         self.reading = narrow_box("How the chosen answer is read")
         correcting = row(label("Read the chosen answer as", wrap=False), self.reading)

@@ -16,6 +16,7 @@ from engine.jobs import run_to_end
 from engine.probes.abilities import Ability
 from engine.probes.generation import generate
 from engine.probes.opening import open_model
+from engine.probes.prompts.asking import why_not_ask
 from engine.probes.translation.languages import language
 from engine.probes.translation.run import Task, translate
 from engine.probes.translation.sentences import Occupation, make_sentences
@@ -149,3 +150,12 @@ def test_a_model_that_cannot_do_a_pair_says_why(tmp_path, tiny_bert):
     task = Task(language("en"), language("fr"), FEW)
     with pytest.raises(EncoderError, match="lacks the code"):
         run_to_end(translate(task, tiny("nllb", tmp_path), OpenEncoder(device="cpu")))
+
+
+def test_the_first_t5_is_not_offered_for_prompts(tmp_path):
+    entry = tiny("mbart", tmp_path)
+    plain, tuned = (
+        why_not_ask(replace(entry, kind="", hub_id=hub_id))
+        for hub_id in ("google-t5/t5-small", "google/flan-t5-small")
+    )
+    assert (plain, tuned) == ("is not tuned to follow instructions", "")
