@@ -164,3 +164,11 @@ def test_no_violations_does_not_read_as_fair(window, tab, user, data):
     user.wait(window)
     assert "Even so, it amplifies the bias of 2 labels" in tab.board.widget.sentence.text()
     assert "50% of true “nurse” items for “man” but 99%" in tab.board.widget.fairness.text()
+
+
+def test_a_lean_that_chance_explains_is_not_called_amplification(window, tab, user, tmp_path):
+    counts = write(tmp_path / "counts.csv", "label,group,count cook,f,72 cook,m,28")
+    rows = "id,label,group 1,cook,f 2,cook,f 3,cook,f 4,cook,m"
+    tab.take_paths([counts, write(tmp_path / "predictions.csv", rows)])
+    user.wait(window)
+    assert tab.board.widget.sentence.text().endswith("0.05 of the training ratios.")
