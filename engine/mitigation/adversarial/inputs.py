@@ -214,7 +214,7 @@ def prepare(request: Request, slot: OpenEncoder) -> Job[Prepared]:
         raise FileError("The label and the group must be different columns.")
     numbers, categories, prose = ([], [], []) if request.text else feature_columns(outline, request)
     split_column = SPLIT_COLUMN * bool(outline.named(SPLIT_COLUMN))
-    sources = []
+    sources = list[Data]()
     for path in filter(None, (request.table, request.test)):
         ids = "id" * bool((yield from outline_of(path)).named("id"))
         texts = [request.label, request.group, *categories, request.text, ids]

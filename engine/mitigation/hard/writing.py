@@ -92,7 +92,8 @@ def _blocks(
     for block, matrix in table.blocks():
         words = list(map(_decoded, block))
         rows = change(words, matrix) if change else matrix
-        kept, names = rows.any(axis=1), [_SPACE.sub("_", word).encode() for word in words]
+        kept = np.asarray(rows.any(axis=1))
+        names = [_SPACE.sub("_", word).encode() for word in words]
         for row in (row for row, name in enumerate(names) if name != block[row]):
             name = names[row].decode()
             kept[row] &= name not in respelt and (name == words[row] or name not in table)

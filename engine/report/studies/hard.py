@@ -196,10 +196,10 @@ def section(study: HardStudy) -> Iterator[Block]:
     yield Paragraph(f"{made_sentence(study)} {quality_sentence(study)}")
     yield Heading("Words along the direction", 3)
     yield Paragraph(f"{direction_sentence(study)} Circles are before, and squares after.")
-    rows = [
-        Row(own.word, own.after, *sorted((own.before, own.after)), earlier=[own.before])
-        for own in extremes(study, 10)
-    ]
+    rows = []
+    for own in extremes(study, 10):
+        low, high = sorted((own.before, own.after))
+        rows.append(Row(own.word, own.after, low, high, earlier=[own.before]))
     yield from row_charts(rows, axis_title(study), "The words that leant most, before and after.")
     yield Heading("What survives", 3)
     yield Paragraph(cluster_sentence(study))

@@ -1,6 +1,8 @@
 """Words along the direction, what survives, and analogies, each before and after."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QTabWidget, QWidget
@@ -90,7 +92,8 @@ class HardView(QTabWidget):
             places = np.array([(own.before, own.after)[half] for own in every]).reshape(-1, 2)
             for series in range(len(_LOOKS)):
                 own = [n for n, word in enumerate(every) if min(word.group, 2) == series]
-                plot.show_series(str(series), *places[own].T, [every[n].word for n in own])
+                x, y = places[own].T
+                plot.show_series(str(series), x, y, [every[n].word for n in own])
             plot.fit_ranges()
             names.set_names([every[n].word for n in named], places[named])
         sides = [*(quoted([name]) for name in study.groups[:2]), quoted(study.groups[2:])]
@@ -102,7 +105,13 @@ class HardView(QTabWidget):
 
     def _show_checks(self, study: HardStudy) -> None:
         header, *rows = words.check_rows(study)
-        shows = (signed, signed, signed, p_value, small_number) * 2
+        shows: tuple[Callable[[Any], str], ...] = (
+            signed,
+            signed,
+            signed,
+            p_value,
+            small_number,
+        ) * 2
         self.checks.table.show_rows(
             [*map(Column, header[:2]), *map(Column, header[2:], shows)], rows
         )
