@@ -210,6 +210,8 @@ class Theme(QObject):
         if self._applied and colours is self.colours:
             return
         self.colours, self._applied = colours, True
+        # Qt puts one sheet in place of another five times more slowly than it drops and adds one.
+        self._application.setStyleSheet("")
         self._application.setPalette(_palette(colours))
         self._application.setStyleSheet(
             _STYLE_SHEET.format(tick=icon_path("tick"), **vars(colours))

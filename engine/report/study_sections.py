@@ -31,7 +31,8 @@ def study_rows(studies: Sequence[Study], stale: Mapping[tuple[str, str], str]) -
         line = kind.headline(study)
         sure = "Out of date. " * (study.key in stale) + line.how_sure
         sure += " See its notes." * bool(study.warnings)
-        rows.append([f"{line.finding}\n{kind.NAME}: {shortened(study.title)}", sure, line.concerns])
+        title = shortened(study.title, 90)
+        rows.append([f"{line.finding}\n{kind.NAME}: {title}", sure, line.concerns])
     return Grid(["Finding", "How sure", "Concerns"], rows, [0.55, 0.31, 0.14])
 
 

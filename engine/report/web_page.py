@@ -17,7 +17,7 @@ h2 {{ margin-top: 1.6em; }} h3 {{ margin-top: 1.6em; }}
 .muted, th {{ color: {MUTED}; }} .note {{ background: {NOTE}; padding: .3em .5em; }}
 .bullet {{ display: list-item; margin: .2em 0 .2em 1.4em; }}
 table {{ border-collapse: collapse; width: 100%; margin: .8em 0; font-size: 90%; }}
-td, th {{ text-align: left; vertical-align: top; padding: .2em .5em .2em 0; white-space: pre-line;
+td, th {{ text-align: left; vertical-align: top; padding: .2em 1em .2em 0; white-space: pre-line;
   border-bottom: 1px solid {LINE}; }}
 figure {{ margin: 1em 0; }}
 @media print {{ .page {{ break-before: page; }} figure, tr {{ break-inside: avoid; }} }}
