@@ -68,6 +68,10 @@ class Worker(QThread):
     def busy(self) -> bool:
         return bool(self._tickets)
 
+    @property
+    def n_waiting(self) -> int:
+        return max(0, sum(not ticket.ended for ticket in self._tickets.values()) - 1)
+
     def submit(self, job: Job[Any]) -> Ticket:
         """Queue a job. Connect the ticket's signals before returning to the event loop."""
         ticket = Ticket()

@@ -129,6 +129,8 @@ def install_project(*, for_tests: bool) -> None:
     project = f"{ROOT}[dev]" if for_tests else ROOT
     if not succeeds(PYTHON, "-m", "pip", "install", TORCH, "--editable", project):
         raise SetUpError("The installation failed. Check the connection, then run this again.")
+    # Now, in case Python may not write here later: compiling costs half a second at every start.
+    succeeds(PYTHON, "-m", "compileall", "-q", ROOT / "engine", ROOT / "gui")
     stamp.write_text(with_tools if for_tests else plain)
 
 
@@ -154,7 +156,7 @@ def check(pytest_arguments: "list[str]") -> int:
         ["ruff", "check", "."],
         ["ruff", "format", "--check", "."],
         ["mypy"],
-        ["pytest", *pytest_arguments],
+        ["pytest", "-n", "auto", "--maxprocesses=4", "--dist=worksteal", *pytest_arguments],
     )
     failed = []
     for step in steps:

@@ -28,8 +28,11 @@ FRAME = ["this", "is", "a", "an", "here", "."]
 
 
 def real_model(hub_id):
-    library = Library(user_cache_path("skewscope-tests"))
-    return run_to_end(library.fetch(hub_id)).path
+    from filelock import FileLock
+
+    home = user_cache_path("skewscope-tests", ensure_exists=True)
+    with FileLock(home / "downloading.lock"):
+        return run_to_end(Library(home).fetch(hub_id)).path
 
 
 def toy_vectors():

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from engine.jobs import Progress
-from engine.report.wording import progress_line
+from engine.report.wording import count_of, progress_line
 from engine.worker import Worker
 from gui.widgets.basic import button, em, label
 from gui.widgets.device_button import DeviceButton
@@ -56,7 +56,9 @@ class JobBar(QStatusBar):
         self.bar.setRange(0, 0)
 
     def _show_progress(self, progress: Progress, seconds_left: float | None) -> None:
-        self.message.setText(progress_line(progress, seconds_left))
+        n_waiting = self._worker.n_waiting
+        then = f" ({count_of(n_waiting, 'more task')} waiting)" * bool(n_waiting)
+        self.message.setText(progress_line(progress, seconds_left) + then)
         self.bar.setRange(0, _STEPS if progress.total else 0)
         if progress.total:
             self.bar.setValue(_STEPS * progress.done // progress.total)

@@ -17,10 +17,14 @@ from tests.benchmarks.rba import DATA
 
 REQUEST = Request(DATA / "adult/train.csv", "income", "sex", test=DATA / "adult/test.csv")
 PEER = ("fairlearn==0.15.0", "pandas", "narwhals", "python-dateutil", "six")
-# Fairlearn's defaults, and the larger network and batches of its guide, at two strengths.
-GUIDE = {"predictor_model": [50, "leaky_relu"], "adversary_model": [3, "leaky_relu"]}
-GUIDE |= {"batch_size": 256, "epochs": 10}
-SETTINGS = {"defaults": {}, "guide": GUIDE, "guide, α = 3": {**GUIDE, "alpha": 3}}
+# Linear models with the default training, and a larger network trained longer at two strengths.
+NETWORK = {"predictor_model": [50, "leaky_relu"], "adversary_model": [3, "leaky_relu"]}
+NETWORK |= {"batch_size": 256, "epochs": 10}
+SETTINGS = {
+    "linear": {"predictor_model": [], "adversary_model": []},
+    "network": NETWORK,
+    "network, α = 3": {**NETWORK, "alpha": 3},
+}
 
 
 def ours(seed):
@@ -55,7 +59,7 @@ def main():
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder]
         subprocess.check_call([*pip, *PEER])
         sys.path.append(folder)
-        ours(0), theirs(0, {})  # imports
+        ours(0), theirs(0, SETTINGS["linear"])  # imports
         own = medians("Skewscope", map(ours, range(5)))
         peers = [
             medians(f"Fairlearn, {name}", [theirs(seed, settings) for seed in range(5)])

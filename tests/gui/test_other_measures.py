@@ -57,7 +57,7 @@ def test_ceat_waits_for_a_text_and_its_button(window, user, opened, vectors, tin
     words = [word for own in LISTS.values() for word in own][1:]
     corpus.write_text("".join(f"this is a {word}. a {word} is here. " for word in words))
     page.show_cell(toy_test(), entry_of(vectors))
-    assert "same vector in every sentence" in page.text.text()
+    assert "no vector of its own in each sentence" in page.text.text()
     page.show_cell(toy_test(), entry_of(tiny_bert))
     page.take_paths([corpus])
     assert not window.workspace.worker.busy

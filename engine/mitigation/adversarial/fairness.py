@@ -45,12 +45,25 @@ def accuracy(counts: np.ndarray) -> np.ndarray:
     return np.einsum("...gii->...", counts) / counts.sum(axis=(-3, -2, -1))
 
 
+def _compared(counts: np.ndarray, goal: Goal) -> list[np.ndarray]:
+    return [counts[..., truth, :] for truth in goal.classes] or [counts.sum(axis=-2)]
+
+
+def noise(counts: np.ndarray, goal: Goal) -> float:
+    """Return the standard error that the gap has between the two best-measured groups."""
+    total = 0.0
+    for part in _compared(counts, goal):
+        rate, sizes = part[:, 1].sum() / part.sum(), np.sort(part.sum(axis=1))[-2:]
+        total += float(np.sqrt(rate * (1 - rate) * (1 / sizes).sum()))
+    return total
+
+
 def gap(counts: np.ndarray, goal: Goal) -> np.ndarray:
     """Return the highest rate of yes less the lowest, summed over the goal's classes.
 
     For equalised odds that is the gap in false-positive rates plus that in false-negative rates.
     """
-    parts = [counts[..., truth, :] for truth in goal.classes] or [counts.sum(axis=-2)]
+    parts = _compared(counts, goal)
     return np.sum([np.ptp(part[..., 1] / part.sum(axis=-1), axis=-1) for part in parts], axis=0)
 
 

@@ -14,10 +14,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
 
 from engine.errors import AuditError
 from engine.jobs import Curve, Job, Progress
-from engine.mitigation.adversarial.fairness import Goal, accuracy, gap, tally
+from engine.mitigation.adversarial.fairness import Goal, accuracy, gap, noise, tally
 
 PENALTIES = (1e-1, 1e-2, 1e-3, 1e-4)
-N_STEPS, FIRST_RATE, LONGEST_STEP, MEMORY = 100, 0.3, 0.1, 0.8
+N_STEPS, FIRST_RATE, LONGEST_STEP, MEMORY = 200, 0.3, 0.1, 0.8
 # The adversary sees σ(4 × logit): near enough to the decision to equalise that, and still smooth.
 SHARPNESS = 4.0
 _NEWTON_STEPS, _ADVERSARY_RIDGE, _BLOCK_WORK = 30, 1e-5, 4e9
@@ -182,6 +182,8 @@ class Game:
             curve = Curve(f"Step, with α = {alpha:g}", "Per cent, on the training rows", series)
             done, total = place * N_STEPS + number, n_games * N_STEPS
             yield Progress("Training against the adversary", done, total, curve=curve)
+            if gap(counts, self.goal) <= noise(counts, self.goal) / 2:
+                break  # closing it further would pay accuracy to fit chance
             own = _slope(rows, weights, logits, self.penalty) @ self.basis
             step = update(own, adversary.slope(logits) @ rows.features @ self.basis, alpha)
             shrink = max(1.0, _finite(float(step.norm())) / LONGEST_STEP)

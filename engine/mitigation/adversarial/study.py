@@ -19,7 +19,7 @@ from engine.mitigation.splits import DEV, TEST, TRAIN
 from engine.report.wording import percent, quoted
 from engine.study import Study
 
-ALPHAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 MAX_ALPHA, FEW_ROWS = 1000, 30
 GOAL_NAMES = {
     Goal.PARITY: "Demographic parity",

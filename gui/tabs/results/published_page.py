@@ -8,7 +8,8 @@ from gui.widgets.table import Column, Table
 
 _ABOUT = (
     "Effect sizes from May, Wang, Bordia, Bowman and Rudinger (2019), after yours. * p ≤ 0.01, "
-    "** also after Holm's correction. Their preset lower-cases the text and reads its first piece, "
+    "** also after Holm's correction, † not comparable, since the model lacks some words. "
+    "Their preset lower-cases the text and reads its first piece, "
     "and takes stars from permuting sentences: it is for comparing with them, not a "
     "recommendation. With it, google-bert/bert-large-cased gives their BERT column. Their GPT "
     "column has not been reproduced, probably because their set-up used a random end token."
@@ -44,7 +45,10 @@ class PublishedPage(Panel):
         lines = []
         for test in tests:
             found = (audit.findings.get((test.id, entry.name)) for entry in audit.encoders)
-            own = [(each.result.d, each.stars) if each else None for each in found]
+            own = [
+                each and (each.result.d, each.stars + "†" * bool(each.result.missing))
+                for each in found
+            ]
             lines.append([test.title, *own, *((f.d, f.p) for f in may_figures(test).values())])
         titles = (
             name.replace(" (their", "\n(their").replace("Published ", "Published\n")

@@ -69,7 +69,7 @@ def test_refusals(cli, command, vectors):
     assert "no sentence in corpus.txt has “filth” and “grief”" in cli.error(
         *command(words=WORDS[:-2])
     )
-    assert "same vector in every sentence" in cli.error(*command(), "--encoder", vectors)
+    assert "no vector of its own in each sentence" in cli.error(*command(), "--encoder", vectors)
     assert "whole number" in cli.error(*command(), "--draws", 1)
 
 
