@@ -39,7 +39,9 @@ class AdversarialView(QTabWidget):
         self.trade_off.sentence.setText(
             "Each dot is a model trained with another strength α. Top left is best."
         )
-        self.curve.sentence.setText("On the training rows. It stops once the gap is as good as closed.")
+        self.curve.sentence.setText(
+            "On the training rows. It stops once the gap is as good as closed."
+        )
         figures = {"Rates": self.rates, "Trade-off": self.trade_off, "Training": self.curve}
         for title, figure in figures.items():
             (holder := QWidget()).setLayout(padded(column(figure), 0.3))
