@@ -13,6 +13,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_make_parametrize_id(val, argname):
+    """An archive's bytes hold the time, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 def skip_unless_in_ci(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
