@@ -29,10 +29,10 @@ def start(tmp_path, monkeypatch):
 def test_nothing_is_installed_twice_until_the_dependencies_change(start):
     for for_tests in (False, False, True, True, False):
         start.install_project(for_tests=for_tests)
-    assert start.ran == ["venv", "pip", "pip"]
+    assert start.ran == ["venv", *["pip", "compileall"] * 2]
     (start.ROOT / "pyproject.toml").write_text("two")
     start.install_project(for_tests=False)
-    assert start.ran == ["venv", "pip", "pip", "pip"]
+    assert start.ran == ["venv", *["pip", "compileall"] * 3]
 
 
 def test_a_failed_installation_is_tried_again(start):

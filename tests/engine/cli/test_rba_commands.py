@@ -137,5 +137,5 @@ def test_no_input_is_overwritten(cli, rba, file):
     targets = file("targets.csv", "label,man,woman\ncook,0.5,0.5\n")
     for path in (rba[-1], targets):
         content = path.read_text()
-        assert "input files" in cli.error(*rba, "--targets", targets, "--out", path)
+        assert "is an input" in cli.error(*rba, "--targets", targets, "--out", path)
         assert path.read_text() == content
