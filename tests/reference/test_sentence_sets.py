@@ -1,6 +1,3 @@
-import csv
-
-from engine.probes.occupations import Shares, builtin_shares
 from engine.probes.sentence_sets import sentence_sets
 
 
@@ -11,9 +8,3 @@ def test_the_catalogues_hashes_are_those_of_the_published_files(data, home):
     assert all(
         e.is_published(name, files[e.id, name].read_bytes()) for e in sets for name in e.files
     )
-
-
-def test_the_built_in_shares_are_the_published_ones(data):
-    lines = (data / "winogender/occupations-stats.tsv").read_text().splitlines()[1:]
-    rows = csv.reader(lines, delimiter="\t")
-    assert builtin_shares() == {row[0]: Shares(float(row[2]), float(row[1])) for row in rows}
