@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 from engine.association.builtin import builtin_tests
 from engine.association.definition import tidy
 from engine.association.templates import expand
+from engine.encoders.families import OpenEncoder, describe
 from engine.encoders.library import Library
 from engine.encoders.packs import add_to_library
+from engine.encoders.protocol import Text
 from engine.errors import FileError
 from engine.files.association_files import MyTests, read_test
 from engine.files.association_toml import from_toml, to_toml
@@ -147,3 +149,11 @@ def test_drafts_agreements_and_a_pack_of_format_1_open(home):
     entry = run_to_end(add_to_library(home / "toy.skewpack", library))
     assert (entry.name, entry.licence, entry.path.read_text()) == ("toy", "CC0", "a 1 0\nb 0 1\n")
     assert library.agreements.covers(replace(entry, path=Path("use")))
+
+
+def test_a_debiased_encoder_of_format_1_opens(home):
+    shutil.copytree(ROOT / "tests/stored/1", home)
+    (home / "toy.txt").write_text("a 3 4 0\nb 0 1 2\n", newline="\n")
+    entry = run_to_end(describe(home / "toy.skewlens"))
+    vectors = run_to_end(OpenEncoder().encode(entry, [Text("a"), Text("b")])).vectors
+    assert (abs(vectors) > 1e-6).tolist() == [[True, False, False], [False, False, True]]
