@@ -48,12 +48,16 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda[:N] or mps")
 
 
-def open_slot(options: argparse.Namespace) -> OpenEncoder:
-    """For a command that has `add_device_option`, and no other options of an encoder."""
+def open_slot(
+    options: argparse.Namespace, *, cached: bool = True, allow_program: bool = False
+) -> OpenEncoder:
+    """For a command that has `add_device_option`."""
     require_known(options.device)
     home = home_folder()
     return OpenEncoder(
-        device=options.device, cache_folder=home / "cache", agreements=Agreements(home)
+        device=options.device,
+        cache_folder=home / "cache" if cached else None,
+        agreements=Agreements(home, to_all=allow_program),
     )
 
 
@@ -75,12 +79,10 @@ def add_encoder_options(parser: argparse.ArgumentParser) -> None:
 
 
 def open_encoder(options: argparse.Namespace) -> OpenEncoder:
-    require_known(options.device)
+    slot = open_slot(options, cached=not options.no_cache, allow_program=options.allow_program)
     if options.preset and (options.pooling or options.layer is not None):
         raise EncoderError("--preset sets the pooling and the layer, so neither can go with it.")
-    cache_folder = None if options.no_cache else home_folder() / "cache"
-    agreements = Agreements(home_folder(), to_all=options.allow_program)
-    return OpenEncoder(device=options.device, cache_folder=cache_folder, agreements=agreements)
+    return slot
 
 
 def with_settings(entry: EncoderEntry, options: argparse.Namespace) -> EncoderEntry:

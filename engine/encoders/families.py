@@ -125,7 +125,7 @@ def open_choices(entry: EncoderEntry) -> list[Choice]:
 
 def require_ready(entry: EncoderEntry) -> None:
     _require_present(entry.path)
-    for choice in open_choices(entry):
+    if choice := next(iter(open_choices(entry)), None):
         answer, values = entry.option(choice.key), [value for value, _ in choice.values]
         fault = f"“{answer}” is not {'among them' if values else 'there'}" if answer else ""
         raise EncoderError(
@@ -158,14 +158,10 @@ class OpenEncoder:
         cache_bytes: int = MAX_BYTES,
         agreements: Agreements | None = None,
     ) -> None:
-        self.device, self._cache = device, Cache(cache_folder, max_bytes=cache_bytes)
+        self.device, self.cache = device, Cache(cache_folder, max_bytes=cache_bytes)
         self._agreements = agreements or Agreements()
         self._held: _Held | None = None
         self._fingerprints: dict[object, tuple[str, Watch]] = {}
-
-    @property
-    def cache(self) -> Cache:
-        return self._cache
 
     def encode(self, entry: EncoderEntry, texts: Sequence[Text]) -> Job[Encoding]:
         """Encode distinct texts with the entry's settings."""
@@ -214,7 +210,7 @@ class OpenEncoder:
             known = self._fingerprints.get((entry.path, entry.options))
             if not (known and (yield from known[1].unchanged(files))):
                 seen = yield from watch(files)
-                known = (yield from family.fingerprint(entry, self._cache)), seen
+                known = (yield from family.fingerprint(entry, self.cache)), seen
                 self._fingerprints[entry.path, entry.options] = known
         return known[0]
 
@@ -222,7 +218,7 @@ class OpenEncoder:
         if entry.preset not in ("", *PRESETS):
             raise EncoderError(f"There is no preset called “{entry.preset}”.")
         load = FAMILIES[entry.family].load
-        return self.hold(entry, "encoder", lambda d: load(entry, device=d, cache=self._cache))
+        return self.hold(entry, "encoder", lambda d: load(entry, device=d, cache=self.cache))
 
     def hold(self, entry: EncoderEntry, use: str, load: Callable[[str], Job[T]]) -> Job[T]:
         """Return the entry's model as `load(device)` opens it for this use, in place of any other.

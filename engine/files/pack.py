@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import FileError, first_line
-from engine.files.stored import replacing, require_format
+from engine.files.stored import replacing, require_format, require_room
 from engine.jobs import Job, Progress
-from engine.report.wording import size_on_disk
 
 SUFFIX = ".skewpack"
 FORMAT = 1
@@ -49,15 +48,6 @@ def is_pack(path: Path) -> bool:
     except OSError:
         return False
     return head.startswith(b"PK\x03\x04") and head[_NAME_OFFSET:] == _MARK.encode()
-
-
-def require_room(folder: Path, n_bytes: int, what: str) -> None:
-    existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    if n_bytes > (free := shutil.disk_usage(existing).free):
-        raise FileError(
-            f"{what} needs {size_on_disk(n_bytes)}, and only {size_on_disk(free)} is free in "
-            f"{folder}."
-        )
 
 
 def write_pack(

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from platformdirs import user_data_path
 
 from engine.errors import FileError, first_line
+from engine.report.wording import size_on_disk
 
 
 def home_folder() -> Path:
@@ -46,6 +47,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             f"{path} cannot be saved: {first_line(error)}",
             remedy="Check that the disk has room and that you may write there.",
         ) from error
+
+
+def require_room(folder: Path, n_bytes: int, what: str) -> None:
+    existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if n_bytes > (free := shutil.disk_usage(existing).free):
+        raise FileError(
+            f"{what} needs {size_on_disk(n_bytes)}, and only {size_on_disk(free)} is free in "
+            f"{folder}."
+        )
 
 
 def write_atomically(path: Path, content: bytes) -> None:

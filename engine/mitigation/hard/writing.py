@@ -9,8 +9,7 @@ import numpy as np
 
 from engine.encoders.vectors.opening import WordVectors
 from engine.errors import FileError
-from engine.files.pack import require_room
-from engine.files.stored import replacing
+from engine.files.stored import replacing, require_room
 from engine.jobs import Job, Progress
 from engine.mitigation.hard.plan import Plan
 from engine.report.wording import count_of
